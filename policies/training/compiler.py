@@ -88,14 +88,41 @@ def compile_function(function: Function, *arguments: Any) -> Function:
         is_cacheable = is_ours and _hash_sources() == _SOURCE_HASH
         key = f"{function.__qualname__} {signature} {sys.version} {numba.__version__}"
         directory = _create_cache_directory(_hash_text(key)) if is_cacheable else None
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(directory or "")  # type: ignore[attr-defined]
-        try:
-            compiled = numba.njit(cache=bool(directory), nogil=True, **_JIT_OPTIONS)(function)
-            compiled.compile(signature)
-        finally:
-            numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
-        _compiled_functions[function, signature] = compiled
+        _compiled_functions[function, signature] = _load_or_compile(function, signature, directory)
     return cast(Function, _compiled_functions[function, signature].get_overload(signature))
+
+
+def _load_or_compile(function: Any, signature: tuple[Any, ...], directory: Path | None) -> Any:
+    """Return numba's dispatcher of `function`, whatever the state of the cache in `directory`."""
+    from numba.core.errors import NumbaError
+
+    if directory:
+        for _ in range(2):  # the second attempt replaces damaged files
+            try:
+                return _create_dispatcher(function, signature, directory)
+            except NumbaError:  # the fault is in `function`
+                raise
+            except Exception:  # unpickling a damaged file can raise any type
+                shutil.rmtree(directory, ignore_errors=True)
+    return _create_dispatcher(function, signature, None)
+
+
+def _create_dispatcher(function: Any, signature: tuple[Any, ...], directory: Path | None) -> Any:
+    """Compile `function` for `signature`, through the cache in `directory` unless that is None."""
+    import numba
+
+    config: Any = numba.config
+    previous_directory, config.CACHE_DIR = config.CACHE_DIR, str(directory or "")
+    try:
+        dispatcher = numba.njit(cache=bool(directory), nogil=True, **_JIT_OPTIONS)(function)
+    finally:
+        config.CACHE_DIR = previous_directory
+    try:
+        dispatcher.compile(signature)
+    except OSError:
+        if not dispatcher.signatures:  # otherwise only saving failed, as on a full disk
+            raise
+    return dispatcher
 
 
 def _find_tuple_classes(values: tuple[Any, ...]) -> Iterator[type]:

@@ -1,5 +1,6 @@
 """The cache of machine code: never stale, and never required."""
 
+import errno
 import os
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import sys
 from typing import NamedTuple
 
 import numpy as np
+import pytest
 
 from engine.sampling import sample_index
 from policies.training import compiler
@@ -65,6 +67,43 @@ def test_compiling_works_without_a_writable_cache_directory(tmp_path, monkeypatc
     )
     compiled = compile_function(sample_index, 1000, np.random.default_rng(0))
     assert compiled(1000, np.random.default_rng(0)) == sample_index(1000, np.random.default_rng(0))
+
+
+def add_one(number):
+    return number + 1
+
+
+@pytest.fixture
+def compile_again(tmp_path, monkeypatch):
+    """Compile `add_one` as a new process would, check it, and return the cache's hit count."""
+    monkeypatch.setattr(compiler.platformdirs, "user_cache_path", lambda *_, **__: tmp_path)
+    monkeypatch.setattr(compiler, "_hash_sources", lambda: compiler._SOURCE_HASH)
+
+    def compile_and_check():
+        monkeypatch.setattr(compiler, "_compiled_functions", {})
+        assert compile_function(add_one, 1)(41) == 42
+        [dispatcher] = compiler._compiled_functions.values()
+        return dispatcher.stats.cache_hits.total()
+
+    return compile_and_check
+
+
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+@pytest.mark.parametrize("kept_share", [0, 0.5])
+def test_a_truncated_cache_file_is_replaced(compile_again, tmp_path, pattern, kept_share):
+    compile_again()
+    [path] = tmp_path.rglob(pattern)
+    os.truncate(path, int(kept_share * path.stat().st_size))
+    assert [compile_again(), compile_again()] == [0, 1]
+
+
+def test_compiling_works_on_a_full_disk(compile_again, tmp_path, monkeypatch):
+    def raise_disk_full(*paths):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "replace", raise_disk_full)
+    compile_again()
+    assert not any(tmp_path.rglob("*.nb*"))
 
 
 class Inner(NamedTuple):
