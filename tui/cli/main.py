@@ -53,7 +53,9 @@ def main() -> None:
             error.format_message() if isinstance(error, click.ClickException) else str(error)
         )
         sys.exit(ExitStatus.FAILED if isinstance(error, SaveError) else ExitStatus.BAD_INPUT)
-    except click.Abort:
+    except click.Abort as abort:
+        if isinstance(abort.__cause__, EOFError):  # click takes any of these for Ctrl+D at a prompt
+            raise abort.__cause__ from None
         sys.exit(ExitStatus.INTERRUPTED)
 
 
