@@ -37,14 +37,25 @@ PAGES = (
         "f4",
         "tui.screens.play_tictactoe:TicTacToeScreen",
         "Play tic-tac-toe or Connect Four against an agent",
+        shows_scores=True,
     ),
-    PageEntry("race", "f5", "tui.screens.race:RaceScreen", "Race an agent through a maze"),
+    PageEntry(
+        "race",
+        "f5",
+        "tui.screens.race:RaceScreen",
+        "Race an agent through a maze",
+        shows_scores=True,
+    ),
     PageEntry("runs", "f6", "tui.screens.runs:RunsScreen", "Compare, rename and export saved runs"),
     PageEntry(
         "figures", "f7", "tui.screens.figures:FiguresScreen", "Reproduce the textbook's figures"
     ),
     PageEntry(
-        "course", "f8", "tui.screens.course.overview:CourseScreen", "Earn stars, chapter by chapter"
+        "course",
+        "f8",
+        "tui.screens.course.overview:CourseScreen",
+        "Earn stars, chapter by chapter",
+        shows_scores=True,
     ),
     *(
         PageEntry(name, "", f"tui.screens.course.{name}:{name.title()}Screen", "", "course")
@@ -57,6 +68,7 @@ PAGES = (
         "tui.screens.play_connect_four:ConnectFourScreen",
         "",
         shares_tab_of="play",
+        shows_scores=True,
     ),
 )
 TABS = tuple(page for page in PAGES if not page.shares_tab_of)
@@ -125,7 +137,9 @@ class RLBookApp(AppServices, inherit_bindings=False):
         if self.request and self.request.screen == "play" and not self.request.run:
             self.training_manager.pool.warm_up_worker([])  # it may have to train the opponent
         is_welcome_due = not self.request and is_first_launch()
-        await self.push_screen(self.request.page_name if self.request else PAGES[0].name)
+        page_name = self.request.page_name if self.request else PAGES[0].name
+        await self.push_screen(page_name)
+        self.report_unreadable_scores(page_name)
         if is_welcome_due:
             await self.push_screen(Welcome())
         # Fill the cache of listings now, so that no screen waits for hundreds of files.

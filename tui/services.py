@@ -28,6 +28,7 @@ class PageEntry(NamedTuple):
     class_path: str  # "module:Class", imported on first use so that the first frame need not wait
     summary: str
     shares_tab_of: str = ""  # a page whose tab and key lead to whichever of the two showed last
+    shows_scores: bool = False  # opening the page reports a score file that cannot be read
 
     @property
     def tab_label(self) -> str:
@@ -95,6 +96,19 @@ class AppServices(App[None], inherit_bindings=False):
         if self.get_page_name(self.screen):
             self._last_page_by_tab[self.get_tab_name(name)] = name
             self.switch_screen(name)
+            self.report_unreadable_scores(name)
+
+    def report_unreadable_scores(self, page_name: str) -> None:
+        """Show why the scores cannot be read, if page `page_name` would show them as zeros."""
+        from engine import InputError
+        from policies.storage.score_store import read_scores
+        from tui.formats import format_sentence
+
+        if any(page.name == page_name and page.shows_scores for page in self.PAGES):
+            try:
+                read_scores()
+            except InputError as error:
+                self.show_notification(format_sentence(error), is_error=True)
 
     def get_tab_name(self, page_name: str) -> str:
         return next(page.tab_name for page in self.PAGES if page.name == page_name)

@@ -15,7 +15,7 @@ class ScoreKeeper:
 
     def reload_counts(self) -> None:
         """Take in what other screens and other apps have stored."""
-        with suppress(InputError):  # `add_counts` reports the error at the first result
+        with suppress(InputError):  # the app reports it on each page that shows scores
             self._stored = read_scores()
 
     @property
