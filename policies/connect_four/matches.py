@@ -9,7 +9,7 @@ from numpy.random import Generator
 from engine.games.connect_four import CELL_COUNT, ConnectFour, find_winner
 from engine.settings import SettingSpec
 from policies.components.tree_search import LOSS, WIN
-from policies.connect_four.analysis import ShouldStop, never_stop
+from policies.connect_four.analysis import Analysis, ShouldStop, never_stop
 from policies.connect_four.policy import ConnectFourPolicy
 from policies.evaluation.tictactoe import Match
 
@@ -24,14 +24,18 @@ class Player(NamedTuple):
     sees_threats: bool = True  # if not, it ignores the rule that it must block
     tolerance: float = 0.0  # it also plays moves whose values are this close to the best
 
+    def ignores_threat(self, analysis: Analysis) -> bool:
+        """Return whether this player moves at random, because `analysis` shows a threat."""
+        results = [column.result for column in analysis.columns.values()]
+        return not self.sees_threats and LOSS in results and WIN not in results
+
     def select_column(
         self, moves: str, rng: Generator, should_stop: ShouldStop = never_stop
     ) -> int:
         """A column from 1 to 7. `rng` chooses among the best."""
         analysis = self.policy.analyze_position(moves, self.simulations, should_stop)
         columns, best = analysis.columns, analysis.columns[analysis.best_columns[0]]
-        results = [column.result for column in columns.values()]
-        if not self.sees_threats and LOSS in results and WIN not in results:
+        if self.ignores_threat(analysis):
             return int(rng.choice(list(columns)))
         close_columns = [
             number

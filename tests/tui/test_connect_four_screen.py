@@ -20,7 +20,7 @@ from tests.support import create_untrained_run, save_run, wait_until
 from tests.tui.driver import LARGE, open_app
 from tests.tui.test_views import create_report, draw_text, start_trainer
 from tui.drawing.connect_four_board import BoardScene, draw_board
-from tui.state.connect_four_analysis import find_turning_point
+from tui.state.connect_four_analysis import find_blunders, find_turning_point
 from tui.state.connect_four_ratings import compute_rating_change
 from tui.state.function_process import FunctionProcess
 from tui.state.training_manager import TrainingManager
@@ -135,7 +135,7 @@ async def test_a_lost_game_can_be_reviewed_and_retried_from_its_turning_point(co
         session = user.screen.session
         await set_position(user, "7161513")  # move 7 misses both a win and a block
         assert "You lose." in user.text
-        assert "Turning point (?): move 7, ● in column 3." in user.get_text("#game")
+        assert "Turning point: move 7, ● in 3." in user.get_text("#game")
         assert "Evaluation for ●" in user.text
         await user.press("4")
         assert "The game is over." in user.get_text("#game")
@@ -146,6 +146,26 @@ async def test_a_lost_game_can_be_reviewed_and_retried_from_its_turning_point(co
         await user.press("4")
         assert "You win!" in user.text
         assert "won 0 · drawn 0 · lost 1" in user.text
+
+
+async def test_the_review_marks_every_blunder_of_both_players(connect_four):
+    async with open_game() as user:
+        await set_position(user, "121212776655" + "1")  # moves 7 to 12 each miss a win and a block
+        review = user.screen.session.analyzer.review
+        assert set(range(6, 12)) <= set(review.blunders)
+        assert user.get_text("#board").count("?") >= 6
+        assert f"{len(review.blunders)} blunders (?)" in user.get_text("#game")
+        await user.press("left")
+        assert "After move 12 of 13, a blunder." in user.get_text("#game")
+
+
+@pytest.mark.parametrize("is_beginner", [True, False])
+async def test_a_move_that_ignores_a_threat_is_explained(connect_four, is_beginner):
+    add_scores({"connect-four.level.1": int(not is_beginner)})
+    async with open_game() as user:
+        await set_position(user, "12171")
+        assert ("random: ignores threats" in user.text) == is_beginner
+        assert ("does not look for a block" in user.get_text("#game")) == is_beginner
 
 
 async def test_keys_work_while_it_thinks_and_an_outdated_move_is_discarded(
@@ -263,6 +283,11 @@ async def test_the_last_panel_ends_above_the_key_bar_at_every_height(connect_fou
 def test_the_turning_point_is_the_losers_largest_loss():
     assert find_turning_point([0.2, -0.7, 0.0, 0.1, 0.5, 1.0]) == 1
     assert find_turning_point([0.2, -0.7, 0.0, 0.1, 0.0]) == 0
+
+
+def test_blunders_are_the_large_losses_of_both_players_and_the_turning_point():
+    assert find_blunders([0.2, -0.7, 0.0, -0.1, 0.5, 1.0]) == [0, 1, 3]
+    assert find_blunders([0.0, 0.0, 0.4, 0.7, 0.8, 1.0]) == [1]
 
 
 def test_a_rating_moves_less_after_the_provisional_games():

@@ -29,7 +29,9 @@ def draw_why(session: ConnectFourSession, has_review_panel: bool, canvas: Canvas
         draw_review(session, canvas)
     elif decision:
         canvas.title = f"Why {DISCS[decision.side]} played {decision.column}"
-        canvas.subtitle = "+1 win, 0 draw, -1 loss"
+        canvas.subtitle = (
+            "random: ignores threats" if decision.ignores_threat else "+1 win, 0 draw, -1 loss"
+        )
         _draw_columns(canvas, decision.analysis, decision.column, decision.side)
     else:
         canvas.title = "Why it moved there"
@@ -113,8 +115,8 @@ def draw_review(session: ConnectFourSession, canvas: Canvas) -> None:
     if (index := session.review_index) is not None:
         series.append(Series([index], [values[index]], canvas.palette.foreground, "◆"))
     scale = Scale(-1, 1, lambda value: ("loss", "draw", "win")[round(value) + 1], (-1, 0, 1))
-    turning_move = review.turning_point + 1
-    draw_chart(canvas, series, "moves", scale, [(turning_move, f"?{turning_move}")])
+    marks = [(index + 1, f"?{index + 1}") for index in review.blunders]
+    draw_chart(canvas, series, "moves", scale, marks)
     plot = canvas.create_window(_CHART_LEFT, 0)
     for x in range(plot.width):
         move_count = round(x * len(session.moves) / max(1, plot.width - 1))

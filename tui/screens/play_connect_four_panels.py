@@ -11,7 +11,7 @@ from policies.connect_four.levels import Level
 from tui.drawing.bars import draw_bar
 from tui.drawing.canvas import Canvas, truncate_text
 from tui.drawing.connect_four_board import DISCS, BoardScene, draw_board, get_disc_color
-from tui.formats import format_compact
+from tui.formats import format_compact, format_count
 from tui.state.connect_four_session import ConnectFourSession
 from tui.theme import Palette
 
@@ -42,8 +42,9 @@ def _create_labels(session: ConnectFourSession, palette: Palette) -> dict[Cell, 
             color = get_disc_color(len(moves) % 2, palette)
             labels[_get_next_cell(moves, column)] = str(number), color
             moves += str(column)
-    if review and review.turning_point < len(session.shown_board):
-        labels[list(get_discs(session.board))[review.turning_point]] = "?", palette.foreground
+    for index, cell in enumerate(get_discs(session.shown_board)):
+        if review and index in review.blunders:
+            labels[cell] = "?", palette.foreground
     return labels
 
 
@@ -91,11 +92,14 @@ def _create_commentary(session: ConnectFourSession) -> str:
     """It has two rows at 80x24."""
     analysis, review = session.analyzer.analysis, session.analyzer.review
     if session.review_index is not None:
-        return f"After move {session.review_index} of {len(session.moves)}. r plays on from here."
+        verdict = ", a blunder" if review and session.review_index - 1 in review.blunders else ""
+        move = f"move {session.review_index} of {len(session.moves)}{verdict}"
+        return f"After {move}. r plays on from here."
     if review:
         index = review.turning_point
-        move = f"move {index + 1}, {DISCS[index % 2]} in column {session.board[index]}"
-        return f"Turning point (?): {move}. r retries."
+        move = f"move {index + 1}, {DISCS[index % 2]} in {session.board[index]}"
+        blunders = format_count(len(review.blunders), "blunder")
+        return f"{blunders} (?). Turning point: {move}. r retries."
     if session.queued_action is not None:
         return f"Your next disc goes in column {session.queued_action + 1}."
     if analysis and session.is_hint_shown:
@@ -104,6 +108,8 @@ def _create_commentary(session: ConnectFourSession) -> str:
         result = analysis.columns[column].result
         caveat = "It is still learning." if session.agent.handle else ""
         return f"Hint: column {column}. {caveat if result is None else outlooks[result]}"
+    if (decision := session.last_decision) and decision.ignores_threat:
+        return "Beginner does not look for a block. Higher levels do."
     if session.substitute:
         return "Each game opens with random moves."
     if len(session.moves) < 2 and not session.is_opponent_turn:

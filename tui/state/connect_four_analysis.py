@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from policies.connect_four.analysis import Analysis
@@ -13,26 +14,38 @@ from tui.state.keyed_task import KeyedTask
 
 TUPLE_COUNT = 4
 REVIEW_SHARE = 0.1  # of the agent's simulations, for each position of a finished game
+BLUNDER_LOSS = 0.5  # in value: half of the difference between a win and a draw
 
 
 class GameReview(NamedTuple):
     values: list[float]  # [number of moves made] -> the value for the first player
     turning_point: int  # the index of a move
+    blunders: list[int]  # the indices of moves, in order, with `turning_point`
+
+
+def _compute_losses(values: Sequence[float]) -> list[float]:
+    """Return the value that each move lost for its player. `values` are the first player's."""
+    return [
+        (-1) ** index * (before - after) for index, (before, after) in enumerate(pairwise(values))
+    ]
 
 
 def find_turning_point(values: Sequence[float]) -> int:
     """The index of the loser's move that lost the most value; in a draw, of either player's."""
-    losses = {
-        index: (-1) ** index * (values[index] - values[index + 1])
-        for index in range(len(values) - 1)
-        if (-1) ** index * values[-1] <= 0
-    }
-    return max(losses, key=losses.__getitem__)
+    losses = _compute_losses(values)
+    candidates = [index for index in range(len(losses)) if (-1) ** index * values[-1] <= 0]
+    return max(candidates, key=losses.__getitem__)
+
+
+def find_blunders(values: Sequence[float]) -> list[int]:
+    """Return the indices of the turning point and of every move that lost `BLUNDER_LOSS`."""
+    indices = {index for index, loss in enumerate(_compute_losses(values)) if loss >= BLUNDER_LOSS}
+    return sorted(indices | {find_turning_point(values)})
 
 
 def _review_game(policy: ConnectFourPolicy, moves: str, simulations: int) -> GameReview:
     values = policy.evaluate_game(moves, simulations)
-    return GameReview(values, find_turning_point(values))
+    return GameReview(values, find_turning_point(values), find_blunders(values))
 
 
 class Analyzer:

@@ -30,12 +30,13 @@ class Decision(NamedTuple):
     side: int
     column: int  # from 1
     analysis: Analysis  # the mover's own
+    ignores_threat: bool  # if so, `column` is random
 
 
 def _decide_move(agent: Player, moves: str, seed: int) -> Decision:
     column = agent.select_column(moves, np.random.default_rng(seed))
     analysis = agent.policy.analyze_position(moves, agent.simulations)
-    return Decision(len(moves) % 2, column, analysis)
+    return Decision(len(moves) % 2, column, analysis, agent.ignores_threat(analysis))
 
 
 class ConnectFourSession(GameSession[str]):
