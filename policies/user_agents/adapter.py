@@ -2,9 +2,7 @@
 
 import math
 import operator
-import random
 import reprlib
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from copy import copy, deepcopy
@@ -17,15 +15,14 @@ from numpy.random import Generator
 from engine import InputError
 from engine.arrays import Floats
 from policies.user_agents.errors import AgentError, convert_exception
+from policies.user_agents.global_generators import (
+    preserve_global_generators,
+    seed_global_generators,
+)
+from policies.user_agents.importer import hide_arguments
 from policies.user_agents.output import OutputBuffer
 
-
-def seed_global_generators(seed: int) -> None:
-    """So that a seed repeats for an agent that ignores its `rng`."""
-    random.seed(seed)
-    np.random.seed(seed)
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed)
+__all__ = ["AgentAdapter", "seed_global_generators"]
 
 
 class AgentAdapter:
@@ -47,7 +44,8 @@ class AgentAdapter:
         for space in self._spaces:  # for an agent that explores with `action_space.sample()`
             space.seed(int(rng.spawn(1)[0].integers(2**32)))
         try:
-            self.instance: Any = agent_class(observation_space, action_space, rng, **settings)
+            with hide_arguments():
+                self.instance: Any = agent_class(observation_space, action_space, rng, **settings)
         except (Exception, SystemExit) as error:
             call = f"in __init__({observation_space}, {action_space}, rng)"
             raise convert_exception(error, " ".join(call.split())) from error
@@ -173,13 +171,9 @@ class AgentAdapter:
 
     @contextmanager
     def _preserve_generators(self) -> Iterator[None]:
-        with ExitStack() as stack:
+        with preserve_global_generators(), ExitStack() as stack:
             for rng in (self._rng, *(space.np_random for space in self._spaces)):
                 stack.callback(setattr, rng.bit_generator, "state", rng.bit_generator.state)
-            stack.callback(random.setstate, random.getstate())
-            stack.callback(np.random.set_state, np.random.get_state())
-            if torch := sys.modules.get("torch"):
-                stack.callback(torch.set_rng_state, torch.get_rng_state())
             yield
 
 

@@ -25,6 +25,8 @@ class AgentInterrupted(BaseException):
 
 def convert_exception(error: BaseException, call: str) -> AgentError:
     """`call` says what the agent was asked, such as "in select_action(3, greedy=False)"."""
+    if isinstance(error, AgentError):  # from an import in the agent's code
+        return AgentError(str(error), error.traceback)
     text = str(error.msg if isinstance(error, SyntaxError) else error)
     cause = f"{type(error).__name__}: {' '.join(text.split())[:MAX_MESSAGE_LENGTH]}"
     if isinstance(error, SystemExit):
@@ -66,6 +68,8 @@ def _remove_own_frames(stack: traceback.StackSummary) -> traceback.StackSummary:
     kept: list[traceback.FrameSummary] = []
     for frame in stack:
         path = Path(frame.filename)
+        if frame.filename.startswith("<frozen importlib"):
+            continue
         if not path.is_relative_to(_PACKAGE_DIRECTORY):
             kept.append(frame)
         elif path.name in ("adapter.py", "source.py"):  # only these call an agent

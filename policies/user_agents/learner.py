@@ -22,8 +22,9 @@ from policies.policy import Policy
 from policies.training.agent_learner import AgentLearner
 from policies.training.loop import EpisodeLog, EpisodeState
 from policies.update_trace import Equation, StepScene, TracedStep, UpdateTrace
-from policies.user_agents.adapter import AgentAdapter, seed_global_generators
+from policies.user_agents.adapter import AgentAdapter
 from policies.user_agents.definition import UserAgent
+from policies.user_agents.global_generators import seed_global_generators
 from policies.user_agents.snapshots import create_grid_policy, create_table, tabulate_values
 from policies.user_agents.spaces import create_agent_spaces
 
@@ -37,11 +38,11 @@ class UserLearner(AgentLearner):
     def __init__(
         self, user_agent: UserAgent, settings: Mapping[str, Value], config: RunConfig, task: Task
     ) -> None:
+        self.spaces = create_agent_spaces(task)
         seed_global_generators(config.seed)  # for the top level of its file
         agent_class = user_agent.source.load_class()
-        seed_global_generators(config.seed)  # the file may have imported torch
+        seed_global_generators(config.seed)  # a first import of a library may have drawn from them
         rng = np.random.default_rng(config.seed)
-        self.spaces = create_agent_spaces(task)
         self.adapter = AgentAdapter(
             agent_class,
             self.spaces.observation_space,

@@ -2,21 +2,17 @@
 
 import hashlib
 import inspect
-import linecache
 import os
-import sys
 from dataclasses import dataclass, field
-from importlib.util import decode_source
 from pathlib import Path
-from types import ModuleType
 from typing import Self
 
 from engine import InputError
 from policies.storage.files import decode_file_name, read_limited, wrap_file_errors
 from policies.user_agents.errors import AgentError, convert_exception
+from policies.user_agents.importer import MODULE_NAME, run_file
 
 MAX_BYTES = 1024 * 1024
-MODULE_NAME = "user_agent"
 REQUIRED_METHODS = {
     "select_action": "observation, greedy",
     "update": "observation, action, reward, next_observation, terminated, truncated",
@@ -49,17 +45,9 @@ class AgentFile:
         return _compute_digest(self.code)
 
     def load_class(self) -> type:
-        """Run the file as a new module, so that no global variable lasts from run to run."""
-        module, file_name = ModuleType(MODULE_NAME), str(self.path)
-        module.__file__ = file_name
-        sys.modules[MODULE_NAME] = module  # dataclasses and pickle look a class's module up
-        if str(self.path.parent) not in sys.path:
-            sys.path.append(str(self.path.parent))  # last, so that it shadows no library
+        """Run the file and its helper modules anew, so that no state lasts from run to run."""
         try:
-            code = compile(self.code, file_name, "exec", dont_inherit=True)
-            lines = decode_source(self.code).splitlines(keepends=True)
-            linecache.cache[file_name] = len(self.code), None, lines, file_name
-            exec(code, vars(module))
+            module = run_file(self.path, self.code)
         except (Exception, SystemExit) as error:
             raise convert_exception(error, f"while loading {self.name}") from error
         agent_class = vars(module).get("Agent")
