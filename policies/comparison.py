@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.settings import Value
-from policies.metrics import MIN_LOSS, OUTCOME_METRICS, Metrics
+from policies.metrics import MIN_LOSS, OUTCOME_METRICS, Metrics, is_score_at_odds
 from policies.run import RunInfo, StopReason
 
 # What can be plotted: a metric, or a quantity that `get_measure` derives from metrics.
@@ -45,9 +45,11 @@ def get_measure(metrics: Metrics, measure: str) -> Floats:
 def list_measures(runs: Sequence[tuple[RunInfo, Metrics]]) -> list[str]:
     """Those of `MEASURES` that any of `runs` has recorded, with the most informative first."""
     names = [name for name in MEASURES if any(_has_measure(*run, name) for run in runs)]
-    # Unless every run has a score and some are not 0 or 1, the returns say more.
+    # The returns say more unless every run has a score that agrees with its return, and some
+    # scores are not 0 or 1.
     scores = [metrics["score"][~np.isnan(metrics["score"])] for _, metrics in runs]
     is_graded = all(map(len, scores)) and not all(np.isin(each, (0, 1)).all() for each in scores)
+    is_graded &= not any(is_score_at_odds(info.final_checkpoint.metrics) for info, _ in runs)
     returns = [name for name in names if name.endswith("_return")]
     if "score" in names and returns and not is_graded:
         names.remove("score")

@@ -1,5 +1,6 @@
 """The named metrics that a run records. NaN stands for a value that is not known."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -26,6 +27,7 @@ METRIC_NAMES = (
     "mean_steps",
     "goal_rate",
 )
+_VERDICT_METRICS = ("score", "mean_return", "optimal_return")
 MIN_LOSS = 1e-9  # loss is plotted by its logarithm, and zero has none
 
 
@@ -47,6 +49,17 @@ def get_recent_outcomes(metrics: Metrics) -> list[int]:
     episodes = metrics["episodes"]
     start = np.searchsorted(episodes, episodes[-1] - max(20, episodes[-1] / 10), "right") - 1
     return [int(metrics[name][-1] - metrics[name][max(0, start)]) for name in OUTCOME_METRICS]
+
+
+def is_score_at_odds(row: Row) -> bool:
+    """Return whether just one of the score and the return in `row` calls the policy optimal.
+
+    A maze's score counts shortest routes to the goal, even where a pit pays more than those.
+    """
+    score, mean, best = (to_optional(row.get(name)) for name in _VERDICT_METRICS)
+    if score is None or mean is None or best is None or "optimal_steps" in row:
+        return False  # where steps are free, the score refines the return
+    return (score == 1) != math.isclose(mean, best, rel_tol=1e-9, abs_tol=1e-9)
 
 
 def to_fractions(counts: Iterable[int]) -> list[float]:

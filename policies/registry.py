@@ -50,9 +50,9 @@ def create_gym_spec(gym: GymDescription, module: str = "") -> EnvironmentSpec:
         title=gym.id,
         default_recipe="dqn" if is_continuous else "q-learning",
         evaluator="policies.evaluation."
-        + ("model:ModelEvaluator" if gym.model else "gym:GymEvaluator"),
+        + ("model:ModelEvaluator" if gym.model else "sampled:SampledEvaluator"),
         presets=f"policies.presets.gym:{(gym.model or kind).upper()}",
-        score_meaning="from a random policy to the " + ("best" if gym.model else "threshold"),
+        score_meaning="from random or stalling to " + ("best" if gym.model else "threshold"),
         gym=gym,
         gym_module=module,
     )
@@ -209,7 +209,7 @@ register_environment(
     "Rock an underpowered car back and forth until it climbs the hill.",
     default_recipe="fast",
     presets="policies.presets.mountain_car:PRESETS",
-    score_meaning="from a random policy to a return of -110",
+    score_meaning="from stalling to a return of -110",
 )
 register_environment(
     "short-corridor",
@@ -226,7 +226,6 @@ register_environment(
     ("control", "continuous", "mirror"),
     "Balance a pole on a cart for 500 steps: Gymnasium's CartPole-v1.",
     default_recipe="dqn",
-    evaluator="policies.evaluation.gym:GymEvaluator",
     presets="policies.presets.gym:CARTPOLE",
     gym=CARTPOLE,
 )

@@ -69,6 +69,11 @@ class CheckpointInfo(Struct, frozen=True):
     evaluation: dict[str, float] = {}  # the greedy policy's other metrics, such as `mean_return`
 
     @property
+    def metrics(self) -> dict[str, float]:
+        """The metrics of `evaluation`, with the score; NaN if there is none."""
+        return {**self.evaluation, "score": np.nan if self.score is None else self.score}
+
+    @property
     def rank(self) -> tuple[float, float]:
         """A sort key by which the better policy is greater."""
         return self.score or 0.0, self.evaluation.get("mean_return", -np.inf)

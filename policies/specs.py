@@ -22,7 +22,7 @@ class EnvironmentSpec:
     summary: str
     title: str = ""  # how `id` is written in a sentence, if that differs
     default_recipe: str = "q-learning"
-    evaluator: str = "policies.evaluation.rollout:RolloutEvaluator"
+    evaluator: str = "policies.evaluation.sampled:SampledEvaluator"
     policy: str = "policies.policy:Policy"
     presets: str = ""  # the entry point of its tuned recipes, by name
     gym: GymDescription | None = None  # if Gymnasium supplies it

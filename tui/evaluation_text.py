@@ -1,7 +1,10 @@
 """A greedy policy's metrics in words, for the app and the command line."""
 
-from policies.metrics import Row, to_optional
+from policies.metrics import Row, is_score_at_odds, to_optional
 from tui.formats import format_percent
+
+ENDING_METRICS = ("mean_steps", "optimal_steps", "goal_rate", "truncation_rate")
+_MIN_REPORTED_RATE = 0.001  # a smaller one would read as 0.0%
 
 
 def format_return(value: float) -> str:
@@ -18,16 +21,42 @@ def describe_return(metrics: Row) -> str:
     )
 
 
-def describe_goal(metrics: Row) -> str:
-    """Such as "reaches the goal in 15 steps"; empty for a task that has no goal."""
-    rate = to_optional(metrics.get("goal_rate"))
-    if rate is None:
-        return ""
-    if rate > 1 - 1e-9:
-        return f"reaches the goal in {metrics['mean_steps']:.4g} steps"
-    return (
-        f"reaches the goal {format_percent(rate)} of the time" if rate else "never reaches the goal"
+def describe_ending(metrics: Row) -> str:
+    """Return how the episodes end, such as "reaches the goal in 15 steps" or "never finishes".
+
+    The result is empty where there is nothing to add to the return.
+    """
+    mean_steps, optimal_steps, goal_rate, truncation_rate = (
+        to_optional(metrics.get(name)) for name in ENDING_METRICS
     )
+    if truncation_rate == 1:
+        return "never finishes"
+    if truncation_rate and truncation_rate >= _MIN_REPORTED_RATE:
+        return f"does not finish {format_percent(truncation_rate)} of episodes"
+    if goal_rate == 0:
+        return "never reaches the goal"
+    if goal_rate and goal_rate < 1 - 1e-9:
+        return f"reaches the goal {format_percent(goal_rate)} of the time"
+    if not (goal_rate or optimal_steps):
+        return ""
+    text = f"{'reaches the goal' if goal_rate else 'ends'} in {mean_steps:.4g} steps"
+    is_detour = optimal_steps and mean_steps and mean_steps > optimal_steps + 1e-4
+    return f"{text} (best {optimal_steps:.4g})" if is_detour else text
+
+
+def describe_score(metrics: Row) -> str:
+    """Return the score in words, such as "score 95.4%"; after the return, if the two disagree."""
+    if (score := to_optional(metrics.get("score"))) is None:
+        return ""
+    if is_score_at_odds(metrics):
+        return f"{describe_return(metrics)}, but {format_percent(score)} shortest routes"
+    return f"score {format_percent(score)}"
+
+
+def format_score(metrics: Row) -> str:
+    """Return the score for a table: in parentheses, if the return disagrees with it."""
+    text = format_percent(metrics["score"])
+    return f"({text})" if is_score_at_odds(metrics) else text
 
 
 def describe_error(metrics: Row) -> str:
@@ -37,7 +66,7 @@ def describe_error(metrics: Row) -> str:
 
 
 def describe_evaluation(metrics: Row) -> str:
-    parts = describe_goal(metrics), describe_return(metrics), describe_error(metrics)
+    parts = describe_ending(metrics), describe_return(metrics), describe_error(metrics)
     return ", ".join(filter(None, parts))
 
 

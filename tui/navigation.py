@@ -26,6 +26,7 @@ class NavigationRequest:
     maze: NamedMaze | None = None  # for Watch and Race
     second: bool = False  # for Play: the agent starts
     jobs: tuple[Job, ...] = ()  # for Train and Runs to start
+    question: str = ""  # for Runs: what `jobs` are to answer
     recipe: Recipe | None = None  # for Train to select
     figure_id: str = ""  # for Figures to compute
     game: str = ""  # for Play: the id of an environment; by default, that of `run`

@@ -15,7 +15,7 @@ from engine.settings import Value
 Observation = Any  # an int from a `Discrete` space, or a tuple or an array of floats from a `Box`
 Observations = NDArray[Any]  # the same with a leading batch axis
 
-RETURN_SCORE_MEANING = "from a random policy to the best"
+RETURN_SCORE_MEANING = "from random or stalling to best"
 
 
 class Discrete(NamedTuple):
@@ -97,6 +97,20 @@ class Task:
     def create_evaluation_environment(self) -> Environment:
         """The instance on which greedy episodes are sampled for `mean_return`."""
         return self.create_environment()
+
+    def create_vector_environment(self, count: int) -> VectorEnvironment | None:
+        """Create `count` episodes side by side, if the task has an array implementation."""
+        return None
+
+    @property
+    def max_steps(self) -> int:
+        """The step limit of an evaluation episode, in which a greedy policy can loop for ever."""
+        return 1000
+
+    @property
+    def optimal_return(self) -> float | None:
+        """A return that no episode exceeds and that a policy can reach in all, if one is known."""
+        return None
 
     @property
     def solved_return(self) -> float | None:

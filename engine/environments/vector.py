@@ -33,11 +33,9 @@ class SerialVectorEnvironment:
 
 
 def create_vector_environment(task: Task, count: int) -> VectorEnvironment:
-    """The task's own, if it has a `create_vector_environment` that returns one."""
-    if create := getattr(task, "create_vector_environment", None):
-        own: VectorEnvironment | None = create(count)
-        if own is not None:
-            return own
+    """Create the array implementation of `task`, or else `count` instances that step in turn."""
+    if own := task.create_vector_environment(count):
+        return own
     first = task.create_environment()
     if isinstance(first, TabularEnvironment):
         return TabularVectorEnvironment(first.model, first.max_steps, count)

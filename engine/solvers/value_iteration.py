@@ -27,14 +27,47 @@ def compute_optimal_return(model: TabularModel, max_steps: int, is_available: Bo
     rewards = np.where(is_available, compute_expected_rewards(model), -np.inf)[states].T.copy()
     weights = (model.probabilities * ~model.terminated)[states].T.copy()
     next_states = model.next_states[states].T.copy()
+    can_terminate = bool(((model.probabilities > 0) & model.terminated)[states].any())
     values = np.zeros(len(model.next_states))
-    for _ in range(max_steps):
+    for step_count in range(1, max_steps + 1):
         next_values = np.einsum("bas,bas->as", weights, values.take(next_states))
         best = (rewards + next_values).max(axis=0)
-        if np.abs(best - values[states]).max() <= _NEGLIGIBLE * np.abs(best).max():
-            break
+        changes = best - values[states]
         values[states] = best
+        # Once all values change alike, they go on doing so. A terminal state's change is 0.
+        gain = 0.0 if can_terminate else changes[0]
+        if np.abs(changes - gain).max() <= _NEGLIGIBLE * np.abs(best).max():
+            values[states] += gain * (max_steps - step_count)
+            break
     return float(get_start_distribution(model) @ values)
+
+
+def compute_stalling_return(model: TabularModel, max_steps: int, is_available: Bools) -> float:
+    """Return the best mean return of a policy that never terminates within `max_steps`.
+
+    Some starts allow no such policy. So a branch that would terminate stays in its state instead,
+    with the model's worst reward, and the best policy avoids it wherever it can.
+    """
+    states = np.arange(len(model.next_states))[:, None, None]
+    endless_model = model._replace(
+        next_states=np.where(model.terminated, states, model.next_states),
+        rewards=np.where(model.terminated, model.rewards.min(initial=0), model.rewards),
+        terminated=np.zeros_like(model.terminated),
+    )
+    return compute_optimal_return(endless_model, max_steps, is_available)
+
+
+def compute_optimal_steps(model: TabularModel, max_steps: int, is_available: Bools) -> float:
+    """Return the least mean episode length of the policies that have the optimal return.
+
+    A cost per step that is too small to outweigh any reward breaks the ties between them.
+    """
+    step_cost = 0.1 * np.abs(model.rewards[model.rewards != 0]).min() / max_steps
+    costly_model = model._replace(rewards=model.rewards - step_cost)
+    free, costly = (
+        compute_optimal_return(each, max_steps, is_available) for each in (model, costly_model)
+    )
+    return float((free - costly) / step_cost)
 
 
 def compute_state_values(model: TabularModel, policy: Floats, discount: float) -> Floats:

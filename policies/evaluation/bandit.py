@@ -1,6 +1,7 @@
 """Exact evaluation of a policy on a bandit, from the true means of its arms."""
 
 from engine.environments.bandit import START, BanditTask
+from policies.evaluation.score import ScoreScale
 from policies.policy import Policy
 
 
@@ -11,14 +12,13 @@ class BanditEvaluator:
 
     def __init__(self, task: BanditTask) -> None:
         self._means = task.means
+        self._scale = ScoreScale(float(task.means.max()), float(task.means.mean()))
 
     def evaluate_policy(self, policy: Policy) -> dict[str, float]:
         mean_return = float(policy.get_action_probabilities(START) @ self._means)
-        random_return, optimal_return = float(self._means.mean()), float(self._means.max())
-        score = (mean_return - random_return) / (optimal_return - random_return)
         return {
-            "score": min(max(score, 0.0), 1.0),
+            "score": self._scale.compute_score(mean_return),
             "mean_return": mean_return,
-            "optimal_return": optimal_return,
+            "optimal_return": self._scale.best_return,
             "mean_steps": 1.0,
         }

@@ -47,7 +47,7 @@ class _MazeSetEvaluator(ModelEvaluator):
 
 
 class MazeRulesEvaluator:
-    """The score places the mean return between a random policy's and the optimum."""
+    """The score is that of `ModelEvaluator`, averaged over the boards of each size."""
 
     def __init__(self, maze_sets: Iterable[MazeSet], task: MazeTask) -> None:
         self._board_counts = {_MazeSetEvaluator(each, task): len(each.starts) for each in maze_sets}
@@ -57,6 +57,7 @@ class MazeRulesEvaluator:
     def evaluate_policy(self, policy: MazePolicy) -> dict[str, float]:
         metrics = self._average_metrics(policy)
         del metrics["pit_rate"]
+        metrics.pop("truncation_rate", None)  # `goal_rate` says more
         return metrics
 
     def count_outcomes(self, policy: MazePolicy) -> dict[Outcome, float]:
@@ -72,4 +73,5 @@ class MazeRulesEvaluator:
         return {
             name: float(np.average([part[name] for part in parts], weights=weights))
             for name in parts[0]
+            if all(name in part for part in parts)
         }

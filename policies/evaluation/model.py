@@ -1,6 +1,5 @@
 """Exact evaluation in a task's model, within its step limit."""
 
-import math
 from functools import cached_property
 
 import numpy as np
@@ -17,25 +16,29 @@ from engine.solvers.markov_chain import MAX_DENSE_STATES
 from engine.solvers.value_iteration import (
     compute_expected_rewards,
     compute_optimal_return,
+    compute_optimal_steps,
+    compute_stalling_return,
     compute_state_values,
     compute_visit_counts,
 )
+from policies.evaluation.score import ScoreScale
 from policies.models.q_table import QTable
 from policies.models.state_values import StateValues
 from policies.policy import Policy
 
+_STEP_TOLERANCE = 1e-5  # above the rounding of a mean length
+
 
 class ModelEvaluator:
-    """The score places the mean return between a random policy's (0) and the optimum (1).
-
-    Only an optimal policy scores 1. A detour can come close where a random policy is very bad, as
-    on the cliff, so `mean_return` beside `optimal_return` is the number to compare.
-    """
+    """Only an optimal policy scores 1. Where steps are free and moves are certain, the return
+    cannot tell a detour from a shortest route, so the score is also scaled by their lengths."""
 
     def __init__(self, task: ModelTask) -> None:
         self._task = task
         self._is_available = get_available_actions(task)
         self._rewards = compute_expected_rewards(task.model)
+        # [state, action] -> the probability that the episode terminates
+        self._termination = (task.model.probabilities * task.model.terminated).sum(axis=2)
         self._exact_values: dict[float, Floats] = {}  # of the fixed policy, by discount
         self.episode_interval = _estimate_episode_interval(task)
 
@@ -79,26 +82,49 @@ class ModelEvaluator:
         return compute_visit_counts(self._task.model, probabilities, self._task.max_steps)
 
     def compute_metrics(self, visit_counts: Floats) -> dict[str, float]:
-        mean_return, optimal = float((visit_counts * self._rewards).sum()), self.optimal_return
+        mean_return, scale = float((visit_counts * self._rewards).sum()), self.scale
         metrics = {
-            "mean_return": mean_return,
+            "mean_return": scale.best_return if scale.is_best(mean_return) else mean_return,
             "mean_steps": float(visit_counts.sum()),
-            "optimal_return": optimal,
+            "optimal_return": scale.best_return,
         }
         if self._is_available.shape[1] == 1:  # with one action there is nothing to score
             return metrics
-        if math.isclose(mean_return, optimal, rel_tol=1e-8, abs_tol=1e-12):
-            return metrics | {"mean_return": optimal, "score": 1.0}
-        gain, max_gain = mean_return - self.random_return, optimal - self.random_return
-        return metrics | {"score": gain / max_gain if gain > 0 else 0.0}
+        metrics["score"] = scale.compute_score(mean_return)
+        if scale.is_best(scale.stalling_return):  # the aim is not to finish
+            return metrics
+        termination_rate = round(float((visit_counts * self._termination).sum()), 9)
+        metrics["truncation_rate"] = 1 - termination_rate
+        if self._optimal_steps is not None:
+            metrics["optimal_steps"] = self._optimal_steps
+            stalled_steps = (1 - termination_rate) * self._task.max_steps
+            route_steps, shortest = metrics["mean_steps"] - stalled_steps, self._optimal_steps
+            if route_steps > shortest * termination_rate + _STEP_TOLERANCE:
+                metrics["score"] *= shortest * termination_rate / route_steps
+        return metrics
 
     @cached_property
-    def optimal_return(self) -> float:
+    def scale(self) -> ScoreScale:
+        task = self._task
+        return ScoreScale(
+            self._compute_optimal_return(),
+            self._compute_return(create_random_policy(task)),
+            compute_stalling_return(task.model, task.max_steps, self._is_available),
+        )
+
+    def _compute_optimal_return(self) -> float:
         return compute_optimal_return(self._task.model, self._task.max_steps, self._is_available)
 
+    def _compute_return(self, probabilities: Floats) -> float:
+        return float((self.count_visits(probabilities) * self._rewards).sum())
+
     @cached_property
-    def random_return(self) -> float:
-        return float((self.count_visits(create_random_policy(self._task)) * self._rewards).sum())
+    def _optimal_steps(self) -> float | None:
+        """None unless steps are free and moves are certain."""
+        model = self._task.model
+        if self.scale.stalling_return != 0 or not np.isin(model.probabilities, (0, 1)).all():
+            return None
+        return round(compute_optimal_steps(model, self._task.max_steps, self._is_available), 6)
 
 
 def _estimate_episode_interval(task: ModelTask) -> int:

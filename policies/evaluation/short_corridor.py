@@ -1,7 +1,6 @@
 """Exact evaluation in the short corridor, where the best policy is stochastic."""
 
 from collections.abc import Mapping
-from functools import cached_property
 
 import numpy as np
 
@@ -31,11 +30,9 @@ class ShortCorridorEvaluator(ModelEvaluator):
     def tabulate_policy(self, policy: Policy) -> Floats:
         return _repeat_for_cells(policy.get_action_probabilities(short_corridor.OBSERVATION))
 
-    @cached_property
-    def optimal_return(self) -> float:
+    def _compute_optimal_return(self) -> float:
         right = short_corridor.BEST_RIGHT_PROBABILITY
-        visit_counts = self.count_visits(_repeat_for_cells(np.array([1 - right, right])))
-        return float((visit_counts * self._rewards).sum())
+        return self._compute_return(_repeat_for_cells(np.array([1 - right, right])))
 
 
 def _repeat_for_cells(probabilities: Floats) -> Floats:

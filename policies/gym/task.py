@@ -60,11 +60,6 @@ class GymTask(Task):
         return self.gym.id
 
     @property
-    def optimal_return(self) -> float | None:
-        """A return that no episode exceeds and that a policy can reach in all, if one is known."""
-        return None
-
-    @property
     def solved_return(self) -> float | None:
         """Gymnasium's threshold, which holds only for its own step limit."""
         return self.gym.reward_threshold if self.max_moves in (None, self.gym.max_steps) else None

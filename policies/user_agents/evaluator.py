@@ -1,12 +1,12 @@
 """Evaluation of a user's agent."""
 
-import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.random import Generator
 
-from engine.environments.interfaces import Box, Task
-from policies.evaluation.rollout import SEED, RolloutEvaluator
+from engine.environments.interfaces import Box, Observation, Task
+from policies.evaluation.sampled import SampledEvaluator, SampleSize
 from policies.interfaces import Evaluator
 from policies.policy import Policy
 from policies.specs import EnvironmentSpec
@@ -29,6 +29,14 @@ def create_evaluator(environment: EnvironmentSpec, task: Task, learner: UserLear
     return evaluator
 
 
+class _AgentActor(NamedTuple):
+    agent: AgentAdapter
+    convert_state: Callable[[Observation], Any]
+
+    def select_action(self, state: Observation, rng: Generator) -> int:
+        return self.agent.select_action(self.convert_state(state), True)
+
+
 class AgentEvaluator:
     """Samples the greedy episodes of a copy of the agent, since no table can stand for it."""
 
@@ -38,37 +46,12 @@ class AgentEvaluator:
         self._learner = learner
         native = learner.spaces.create_native_environment(task)
         self._environment = native or task.create_evaluation_environment()
-        self._optimal_return: float | None = getattr(task, "optimal_return", None)
-        self._best_return = self._optimal_return or task.solved_return
-        self._random_return = RolloutEvaluator(task).random_return
+        self._sampler = SampledEvaluator(task)
 
     def evaluate_policy(self, policy: Policy) -> dict[str, float]:
         """`policy` is ignored, since it cannot act."""
-        rng = np.random.default_rng(SEED)
-        with self._learner.adapter.open_copy() as agent:
-            episodes = [self._sample_episode(agent, rng) for _ in range(SCREENING_EPISODE_COUNT)]
-            best = math.inf if self._best_return is None else self._best_return
-            if self._learner.is_finished or np.mean(episodes, axis=0)[0] >= best:
-                episodes += [
-                    self._sample_episode(agent, rng) for _ in range(len(episodes), EPISODE_COUNT)
-                ]
-        mean_return, mean_steps = np.mean(episodes, axis=0).tolist()
-        metrics = {"mean_return": mean_return, "mean_steps": mean_steps}
-        if self._optimal_return:
-            metrics["optimal_return"] = self._optimal_return
-        if self._best_return is not None and self._best_return > self._random_return:
-            score = (mean_return - self._random_return) / (self._best_return - self._random_return)
-            metrics["score"] = min(max(score, 0.0), 1.0)
-        return metrics
-
-    def _sample_episode(self, agent: AgentAdapter, rng: Generator) -> tuple[float, int]:
-        """Its return and its length."""
-        environment, convert_state = self._environment, self._learner.spaces.convert_state
-        state, episode_return, length = environment.reset(rng), 0.0, 0
-        terminated = truncated = False
-        while not (terminated or truncated):
-            action = agent.select_action(convert_state(state), True)
-            state, reward, terminated, truncated = environment.step(action, rng)
-            episode_return += reward
-            length += 1
-        return episode_return, length
+        learner = self._learner
+        size = SampleSize(EPISODE_COUNT if learner.is_finished else SCREENING_EPISODE_COUNT)
+        with learner.adapter.open_copy() as agent:
+            actor = _AgentActor(agent, learner.spaces.convert_state)
+            return self._sampler.evaluate_actor(actor, self._environment, size, EPISODE_COUNT)

@@ -108,6 +108,7 @@ def test_under_other_rules_the_score_lies_between_a_random_policy_and_the_best()
             "mean_return": 4,
             "optimal_return": 5,
             "mean_steps": 1,
+            "optimal_steps": 1,
             "goal_rate": 0,
         }
     )

@@ -28,10 +28,10 @@ def test_only_the_shortest_route_along_the_cliff_scores_1():
     evaluator = ModelEvaluator(CliffWalkingTask())
     results = [evaluator.evaluate_policy(create_cliff_policy(row)) for row in range(3)]
     assert [each["mean_return"] for each in results] == [-17, -15, -13]
-    assert results[2] == {"mean_return": -13, "mean_steps": 13, "optimal_return": -13, "score": 1}
+    assert (results[2]["mean_steps"], results[2]["optimal_return"]) == (13, -13)
+    assert [each["score"] for each in results] == pytest.approx([83 / 87, 85 / 87, 1])
     ranks = [CheckpointInfo(0, 0, each["score"], each).rank for each in results]
     assert ranks[0] < ranks[1] < ranks[2]
-    assert results[1]["score"] < 0.999
 
 
 def create_random_task(state_count, branch_count, max_steps, rng):
@@ -44,6 +44,14 @@ def create_random_task(state_count, branch_count, max_steps, rng):
         np.array([0, 1, 1]),
     )
     return SimpleNamespace(model=model, max_steps=max_steps)
+
+
+def create_endless_task(task):
+    model = TabularModel(*map(np.copy, task.model))
+    for index in zip(*np.nonzero(model.terminated), strict=True):
+        model.next_states[index], model.rewards[index] = index[0], task.model.rewards.min()
+    model.terminated[:] = False
+    return SimpleNamespace(model=model, max_steps=task.max_steps)
 
 
 def compute_return(task, combine_actions):
@@ -69,13 +77,20 @@ def test_every_method_agrees_with_the_recursion(state_count, branch_count, max_s
     greedy = compute_return(task, select_greedy)
     optimal = compute_return(task, lambda values: values.max(axis=1))
     random = compute_return(task, lambda values: values.mean(axis=1))
+    stalling = compute_return(create_endless_task(task), lambda values: values.max(axis=1))
+    baseline = max(random, stalling) if stalling < optimal - 1e-9 else random
+    task.model.rewards[:] = task.model.terminated
+    termination_rate = compute_return(task, select_greedy)
+    assert metrics.pop("truncation_rate", None) == (
+        pytest.approx(1 - termination_rate, abs=1e-8) if stalling < optimal - 1e-9 else None
+    )
     task.model.rewards[:] = 1
     assert metrics == pytest.approx(
         {
             "mean_return": greedy,
             "optimal_return": optimal,
             "mean_steps": compute_return(task, select_greedy),
-            "score": max(0, (greedy - random) / (optimal - random)),
+            "score": max(0, (greedy - baseline) / (optimal - baseline)),
         }
     )
 

@@ -1,15 +1,18 @@
 """Evaluation by sampled episodes."""
 
+from unittest.mock import Mock
+
 import gymnasium
 import numpy as np
 import pytest
 
 from engine.environments.mountain_car import MountainCarTask
 from policies import load
-from policies.evaluation.rollout import RolloutEvaluator, iterate_greedy_episode
+from policies.evaluation.rollout import PolicyActor
+from policies.evaluation.sampled import SampledEvaluator, SampleSize
 from policies.models.q_table import QTable
 from policies.policy import Policy
-from tests.extension import LadderTask
+from tests.extension import Ladder, LadderTask
 from tests.support import save_run, train_cached
 
 
@@ -18,33 +21,41 @@ def create_ladder_policy(action):
 
 
 def create_ladder_evaluator(threshold):
-    return RolloutEvaluator(type("Task", (LadderTask,), {"solved_return": threshold})())
+    return SampledEvaluator(type("Task", (LadderTask,), {"solved_return": threshold})())
 
 
 def test_the_score_runs_from_a_random_policy_to_the_solved_return():
     evaluator, climber = create_ladder_evaluator(2.0), create_ladder_policy(1)
-    random_return = evaluator.random_return
-    assert random_return == pytest.approx(0.787, abs=0.2)  # P(3 heads in a row in 20 tosses)
+    random_return = evaluator.scale.random_return
+    assert random_return == pytest.approx(0.787, abs=0.06)  # P(3 heads in a row in 20 tosses)
+    score = (1 - random_return) / (2 - random_return)
     assert evaluator.evaluate_policy(climber) == pytest.approx(
-        {"mean_return": 1, "mean_steps": 3, "score": (1 - random_return) / (2 - random_return)}
+        {
+            "mean_return": 1,
+            "mean_steps": 3,
+            "truncation_rate": 0,
+            "score": score,
+        }
     )
     assert evaluator.evaluate_policy(create_ladder_policy(0))["score"] == 0
     assert create_ladder_evaluator(0.99).evaluate_policy(climber)["score"] == 1
     assert "score" not in create_ladder_evaluator(None).evaluate_policy(climber)
 
 
-def test_a_score_of_one_rests_on_a_hundred_episodes():
-    evaluator = create_ladder_evaluator(1.0)
-    assert len(evaluator.sample_episodes(create_ladder_policy(1))) == 100
-    assert len(evaluator.sample_episodes(create_ladder_policy(0))) == 10
+@pytest.mark.parametrize(("action", "expected_count"), [(1, 2 + 100), (0, 2)])
+def test_a_score_of_one_rests_on_a_hundred_episodes(action, expected_count):
+    ladder, actor = Mock(wraps=Ladder(4)), PolicyActor(create_ladder_policy(action))
+    create_ladder_evaluator(1.0).evaluate_actor(actor, ladder, SampleSize(2))
+    assert ladder.reset.call_count == expected_count
 
 
 def test_compiled_rollouts_equal_those_of_the_policy():
     task, policy = MountainCarTask(), train_cached("mountain-car").policy
-    car, rng = task.create_environment(), np.random.default_rng(0)
-    lengths = [len(list(iterate_greedy_episode(policy, car, rng))) for _ in range(10)]
-    episodes = RolloutEvaluator(task).sample_episodes(policy)
-    assert episodes[:10].tolist() == [[-length, length] for length in lengths]
+    evaluator = SampledEvaluator(task)
+    expected = evaluator.evaluate_actor(
+        PolicyActor(policy), task.create_evaluation_environment(), SampleSize(100)
+    )
+    assert evaluator.evaluate_policy(policy) == expected
 
 
 def test_the_default_recipe_solves_gymnasiums_mountain_car(tmp_path):

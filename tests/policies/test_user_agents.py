@@ -9,6 +9,7 @@ import pytest
 from engine import InputError
 from policies import load
 from policies.comparison import get_experiment_key
+from policies.evaluation.sampled import SampleSize
 from policies.policy_file import read_run, write_run
 from policies.training import train
 from policies.training.job import Job
@@ -109,7 +110,7 @@ class ShiftedEnv(gymnasium.Env):
 def test_it_sees_a_gym_environments_own_spaces(gym_id, monkeypatch):
     spec = gymnasium.envs.registration.EnvSpec("Shifted-v0", ShiftedEnv)
     monkeypatch.setitem(gymnasium.registry, spec.id, spec)
-    monkeypatch.setattr("policies.evaluation.gym.MIN_SERIAL_STEPS", 10)
+    monkeypatch.setattr("policies.evaluation.sampled.SCREENING_SIZE", SampleSize(10))
     agent, env = train(f"gym:{gym_id}", FirstAction, episodes=2).agent, gymnasium.make(gym_id)
     assert agent.spaces == (env.observation_space, env.action_space)
     observation, action, next_observation = agent.seen[0]

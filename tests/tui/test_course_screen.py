@@ -163,6 +163,7 @@ async def test_an_experiment_asks_its_question_before_it_runs(monkeypatch):
         await user.press("enter y")
         assert "The short-sighted one" in user.text
     assert {job.settings["discount"] for job in requests[0].jobs} == {0.8, 0.99}
+    assert "Which agent walks to the goal" in requests[0].question
 
 
 async def test_an_exercise_writes_its_starter_and_diagnoses_it():

@@ -18,6 +18,7 @@ from policies.evaluation.connect_four import compute_search_score, load_position
 from policies.evaluation.maze import create_maze_evaluator
 from policies.evaluation.tictactoe import BestResponse, count_unfinished_positions, play_match
 from policies.maze_policy import MazePolicy
+from policies.metrics import is_score_at_odds
 from policies.policy import Policy
 from policies.run import RunInfo
 from policies.storage.run_store import find_run
@@ -41,10 +42,9 @@ def evaluate_policy(policy: str, as_json: bool) -> None:
     evaluator = run.info.environment_spec.create_evaluator(run.info.create_task())
     metrics = evaluator.evaluate_policy(run.policy)
     data, lines = _report_details(run.policy, run.info, metrics.get("score"))
+    lines.insert(0 if is_score_at_odds(metrics) else len(lines), describe_policy(metrics))
     print_result(
-        as_json,
-        dict.fromkeys(("score", "mean_return", "optimal_return")) | metrics | data,
-        [*lines, describe_policy(metrics)],
+        as_json, dict.fromkeys(("score", "mean_return", "optimal_return")) | metrics | data, lines
     )
 
 

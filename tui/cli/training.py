@@ -7,7 +7,14 @@ from threading import Event
 from typing import Any, NamedTuple
 
 from engine.environments.interfaces import Task
-from policies.metrics import Row, get_outcome_counts, get_row, to_fractions, to_optional
+from policies.metrics import (
+    Row,
+    get_outcome_counts,
+    get_row,
+    is_score_at_odds,
+    to_fractions,
+    to_optional,
+)
 from policies.run import Run, StopReason
 from policies.storage.locks import lock_file
 from policies.training.autosave import Autosave
@@ -28,7 +35,13 @@ from tui.cli.output import (
     show_status,
 )
 from tui.cli.terminal import handle_stop_signals
-from tui.evaluation_text import describe_policy, describe_return
+from tui.evaluation_text import (
+    ENDING_METRICS,
+    describe_ending,
+    describe_policy,
+    describe_return,
+    describe_score,
+)
 from tui.formats import DIVERGED, format_count, format_duration, format_percent
 
 
@@ -139,11 +152,10 @@ def _train_in_workers(jobs: Sequence[Job], destinations: Sequence[Destination]) 
 
 
 def _print_seed_summaries(summaries: list[dict[str, Any]], as_json: bool) -> None:
-    medians = {
-        key: median(summary[key] for summary in summaries)
-        if summaries[0][key] is not None
-        else None
-        for key in ("episodes", "updates", "score", "seconds", "mean_return", "optimal_return")
+    keys = ("episodes", "updates", "score", "seconds", "mean_return", "optimal_return")
+    medians: dict[str, Any] = {
+        key: None if summaries[0][key] is None else median(each[key] for each in summaries)
+        for key in (*keys, *(key for key in ENDING_METRICS if key in summaries[0]))
     }
     ranked = sorted(summaries, key=lambda each: (each["score"] or 0, each["mean_return"] or 0))
     worst, best = ranked[0], ranked[-1]
@@ -161,8 +173,8 @@ def _print_seed_summaries(summaries: list[dict[str, Any]], as_json: bool) -> Non
 
 
 def _format_result(summary: dict[str, Any]) -> str:
-    score = "" if summary["score"] is None else f"score {format_percent(summary['score'])}"
-    return ", ".join(filter(None, (score, describe_return(summary))))
+    return_text = "" if is_score_at_odds(summary) else describe_return(summary)
+    return ", ".join(filter(None, (describe_score(summary), return_text, describe_ending(summary))))
 
 
 def _get_outcome_rates(task: Task, row: Row) -> dict[str, float]:
@@ -173,8 +185,7 @@ def _get_outcome_rates(task: Task, row: Row) -> dict[str, float]:
 def _format_status(job: Job, row: Row) -> str:
     rates = _get_outcome_rates(job.task, row).items()
     outcomes = ", ".join(f"{name} {rate:.2f}" for name, rate in rates)
-    score = to_optional(row["score"])
-    prefix = "" if score is None else f"Score {format_percent(score)}, "
+    prefix = f"{score.capitalize()}, " if (score := describe_score(row)) else ""
     if not job.recipe.algorithm.samples_episodes:
         return prefix + format_count(int(row["episodes"]), "sweep")
     return f"{prefix}{format_count(int(row['episodes']), 'episode')} ({outcomes})"

@@ -218,8 +218,9 @@ GLOSSARY = {
     "Score": GlossaryEntry(
         "This app's evaluation of the greedy policy: the share of mazes solved by a shortest "
         "route, or of a game's positions played perfectly. Elsewhere it places the return between "
-        "a random policy's (0) and the best (1).",
-        "A longer route scores nothing even if it reaches the goal, so compare returns too.",
+        "that of random play or of stalling, whichever is better (0), and the best (1).",
+        "In a maze, a longer route scores nothing, so compare returns too. Lists put a score in "
+        "parentheses where the return disagrees with it.",
         "",
     ),
     "Seed": GlossaryEntry(

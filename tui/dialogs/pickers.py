@@ -14,7 +14,8 @@ from policies.user_agents.source import AgentFile
 from tui.dialogs.dialog import Callback, Choice, Picker, Prompt
 from tui.dialogs.forms import ask_generator
 from tui.dialogs.paths import PathSuggester, parse_path
-from tui.formats import format_percent, format_sentence
+from tui.evaluation_text import format_score
+from tui.formats import format_sentence
 from tui.navigation import NamedMaze
 from tui.services import AppServices
 
@@ -123,4 +124,4 @@ def pick_run(
 
 
 def format_run_detail(info: RunInfo) -> str:
-    return f"{format_percent(info.score):>6}  {info.recipe} {info.mode}"
+    return f"{format_score(info.final_checkpoint.metrics):>6}  {info.recipe} {info.mode}"

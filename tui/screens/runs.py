@@ -9,6 +9,7 @@ from pathlib import Path
 from textual import work
 from textual.app import ComposeResult
 from textual.containers import Container
+from textual.widgets import Static
 
 from engine import InputError
 from policies.run import Run
@@ -66,6 +67,7 @@ class RunsScreen(PlotPage):
     def __init__(self) -> None:
         super().__init__()
         self.state = RunListState(self.app.training_manager)
+        self._question = Static(id="question", markup=False)
         self._table = RunsTable(self.state)
         self._sweep_panel = Panel(self._draw_sweep, "sweep")
         self._sweep_panel.can_focus = True  # in place of the table, while that is hidden
@@ -73,6 +75,7 @@ class RunsScreen(PlotPage):
         self._sweep_session: PlotSession | None = None
 
     def compose_body(self) -> ComposeResult:
+        yield self._question
         yield self._table
         yield Container(
             Panel(partial(panels.draw_curves, self.state), "curves"),
@@ -97,7 +100,14 @@ class RunsScreen(PlotPage):
     def handle_request(self, request: NavigationRequest) -> None:
         self._load_runs()
         self.action_show_sweep(False)
+        if request.question:  # only its own runs answer it
+            self.state.marked_paths.clear()
+        self._show_question(request.question)
         self._start_repeats(request.jobs)
+
+    def _show_question(self, question: str) -> None:
+        self._question.update(question)
+        self.set_class(bool(question), "-question")
 
     def handle_resume(self) -> None:
         self._load_runs()
@@ -161,6 +171,7 @@ class RunsScreen(PlotPage):
     @user_action
     def action_clear_marks(self) -> None:
         self.state.marked_paths.clear()
+        self._show_question("")
 
     @user_action
     def action_sort_runs(self) -> None:

@@ -8,12 +8,14 @@ from statistics import median
 from engine import InputError
 from engine.settings import Value, format_value
 from policies.comparison import MEASURES, find_differing_settings, summarize_curves
+from policies.metrics import is_score_at_odds
 from policies.recipes import list_recipes
+from policies.run import CheckpointInfo
 from policies.storage.run_store import RunEntry
 from tui.drawing.canvas import Canvas, truncate_text, wrap_text
 from tui.drawing.chart import PERCENT_SCALE, Scale, Series, draw_chart, fit_scale
 from tui.drawing.plot_lines import get_series_badge
-from tui.evaluation_text import describe_evaluation
+from tui.evaluation_text import describe_evaluation, format_return
 from tui.formats import (
     format_change,
     format_percent,
@@ -87,7 +89,7 @@ def draw_legend(state: RunListState, canvas: Canvas) -> None:
             row_count = text.write_paragraph(1, format_sentence(curve), palette.error)
         else:
             top = text.write_paragraph(1, group[0].info.origin)
-            result = _describe_group(group)
+            result = describe_evaluation(_get_median_result(group).evaluation)
             # The result is left out where it would hide a difference between runs.
             if (
                 len(groups) == 1
@@ -145,18 +147,17 @@ def _deduplicate_seeds(group: list[RunEntry]) -> list[RunEntry]:
     return list({entry.info.seed: entry for entry in group}.values())
 
 
-def _describe_group(group: list[RunEntry]) -> str:
-    """The greedy policy's result; for several seeds, that of the median one."""
-    infos = sorted(
-        (entry.info for entry in _deduplicate_seeds(group)),
-        key=lambda info: info.final_checkpoint.rank,
-    )
-    return describe_evaluation(infos[len(infos) // 2].evaluation)
+def _get_median_result(group: list[RunEntry]) -> CheckpointInfo:
+    """Return the final evaluation of the run in `group`, or of the median one of its seeds."""
+    results = [entry.info.final_checkpoint for entry in _deduplicate_seeds(group)]
+    return sorted(results, key=lambda result: result.rank)[len(results) // 2]
 
 
 def _format_heading(group: list[RunEntry]) -> str:
     infos = [entry.info for entry in _deduplicate_seeds(group)]
     if len(infos) == 1:
         return infos[0].name
+    if is_score_at_odds(metrics := _get_median_result(group).metrics):
+        return f"{len(infos)} seeds, return {format_return(metrics['mean_return'])}"
     scores = [info.score for info in infos if info.score is not None]
     return f"{len(infos)} seeds" + (f", median {format_percent(median(scores))}" if scores else "")

@@ -1,6 +1,7 @@
 """The sortable table of the Runs screen."""
 
 from collections.abc import Callable
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,8 +13,8 @@ from textual.widgets import DataTable
 from policies.run import RunInfo
 from policies.storage.run_store import RunEntry
 from tui.drawing.plot_lines import get_series_badge
-from tui.evaluation_text import format_return
-from tui.formats import format_compact, format_count, format_duration, format_percent, sanitize_text
+from tui.evaluation_text import format_return, format_score
+from tui.formats import format_compact, format_count, format_duration, sanitize_text
 from tui.keys import bind_key
 from tui.state.run_list import RunListState, describe_environment
 from tui.theme import get_palette
@@ -39,13 +40,18 @@ class RunColumn(NamedTuple):
         return value is not None, 0 if value is None else value
 
 
+def _get_score(info: RunInfo) -> tuple[float, str] | None:
+    """Return the score of `info` as a number to sort by and as text."""
+    return None if info.score is None else (info.score, format_score(info.final_checkpoint.metrics))
+
+
 COLUMNS = (
     RunColumn("name", 0, lambda info: info.name),
     RunColumn("environment", 15, describe_environment, max_widths=(15, 26)),
     RunColumn("recipe", 11, lambda info: info.recipe, max_widths=(16, 24)),
     RunColumn("mode", 9, lambda info: info.mode or None, wide_only=True),
     RunColumn("seed", 10, lambda info: info.seed, numeric=True, wide_only=True),
-    RunColumn("score", 6, lambda info: info.score, format_percent, numeric=True),
+    RunColumn("score", 6, _get_score, itemgetter(1), numeric=True),
     RunColumn("return", 7, lambda info: info.evaluation.get("mean_return"), format_return, True),
     RunColumn(
         "RMS error", 10, lambda info: info.evaluation.get("rms_error"), "{:.3g}".format, True, True

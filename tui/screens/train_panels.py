@@ -5,7 +5,13 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from engine.settings import format_value
-from policies.metrics import OUTCOME_METRICS, get_outcome_counts, get_recent_outcomes, get_row
+from policies.metrics import (
+    OUTCOME_METRICS,
+    get_outcome_counts,
+    get_recent_outcomes,
+    get_row,
+    is_score_at_odds,
+)
 from policies.recipes import Recipe
 from policies.run import StopReason
 from policies.training.messages import JobFailed
@@ -15,7 +21,7 @@ from tui.drawing.canvas import Canvas, truncate_text
 from tui.drawing.chart import PERCENT_SCALE, Scale, draw_chart
 from tui.drawing.learning_curve import draw_learning_curve
 from tui.drawing.outcomes import draw_counters
-from tui.evaluation_text import describe_error, describe_goal, describe_return
+from tui.evaluation_text import describe_ending, describe_error, describe_return
 from tui.formats import (
     format_change,
     format_compact,
@@ -68,17 +74,22 @@ def draw_curve(
     if measure == "rms_error":
         canvas.title = describe_error(row)
     elif measure == "episode_steps":
-        canvas.subtitle = describe_goal(row)
+        canvas.subtitle = describe_ending(row)
     elif measure == "score" and math.isnan(row["score"]):
         canvas.write_notice("This task has no score. y plots the return.")
         return
     elif measure == "score":
         canvas.title = f"Score {format_percent(row['score'])} · {meaning}"
         canvas.subtitle = describe_return(row)
+        if is_score_at_odds(row):
+            canvas.subtitle = f"the curve: {meaning}, {format_percent(row['score'])}"
+            canvas.title = describe_return(row).capitalize()
+        elif row.get("truncation_rate") == 1 or row["goal_rate"] == 0:
+            canvas.subtitle = describe_ending(row)
     else:
         canvas.title = describe_return(row).capitalize() or canvas.title
         score = "" if math.isnan(row["score"]) else f"score {format_percent(row['score'])}"
-        canvas.subtitle = describe_goal(row) or score
+        canvas.subtitle = describe_ending(row) or score
     marks = [
         (change.episodes, format_change(change.setting, change.value))
         for change in controller.handle.report.changes

@@ -2,6 +2,7 @@
 
 from textual.color import Color
 
+from engine.environments.interfaces import RETURN_SCORE_MEANING
 from engine.mazes.cells import ACTIONS, OFFSETS, Cell, Outcome
 from engine.mazes.rollout import Step
 from engine.mazes.rules import DEFAULT_RULES
@@ -230,5 +231,5 @@ def draw_agent(session: WatchSession, canvas: Canvas) -> None:
         canvas.write_text(0, 3, text, palette.muted)
     caption = "Tests solved by a shortest route"
     if rules != DEFAULT_RULES:
-        caption = "Score, from a random policy to the best"
+        caption = f"Score, {RETURN_SCORE_MEANING}"
     draw_score_curve(canvas.create_window(0, 5), agent, caption)

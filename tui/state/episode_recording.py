@@ -4,10 +4,11 @@ from copy import copy
 
 import numpy as np
 
-from policies.evaluation.rollout import MAX_STEPS
 from policies.interfaces import Agent, Transition
 from policies.policy import Policy
 from tui.views.text import EpisodeFrame, TextView
+
+_MAX_STEPS = 1000  # a greedy policy can loop for ever in an environment that has no step limit
 
 
 class EpisodeRecording:
@@ -24,7 +25,7 @@ class EpisodeRecording:
     @property
     def is_over(self) -> bool:
         last = self.transitions[-1:]
-        return len(self.transitions) >= MAX_STEPS or any(
+        return len(self.transitions) >= _MAX_STEPS or any(
             step.terminated or step.truncated for step in last
         )
 

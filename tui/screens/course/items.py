@@ -64,7 +64,8 @@ def list_items(app: AppServices, chapter: Chapter) -> Iterator[Item]:
 
 def _confirm_experiment(app: AppServices, experiment: ClassExperiment) -> None:
     def start_runs() -> None:
-        app.open_request(NavigationRequest("runs", jobs=experiment.create_jobs()))
+        jobs = experiment.create_jobs()
+        app.open_request(NavigationRequest("runs", jobs=jobs, question=experiment.question))
         app.show_notification("F8 returns to the course, where y gives the answer.")
 
     text = (

@@ -1,0 +1,193 @@
+"""The default evaluator: it samples greedy episodes, so it works for any environment."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.arrays import Floats, Ints
+from engine.environments.interfaces import Environment, Observations, Task
+from policies.components.action_values import load_action_values
+from policies.evaluation.rollout import (
+    Actor,
+    GreedyActor,
+    PolicyActor,
+    RandomActor,
+    run_episode,
+    run_parallel_episodes,
+)
+from policies.evaluation.score import ScoreScale
+from policies.models.q_table import QTable
+from policies.models.softmax import Softmax
+from policies.models.tiles import Tiles
+from policies.policy import Policy
+from policies.training.compiler import compile_function, is_compilable
+
+SEED = 2**32  # every policy gets the same draws, and no new run starts from them
+EPISODE_COUNT = 100
+_MAX_PROBED_ACTIONS = 16
+
+
+class SampleSize(NamedTuple):
+    """Episodes are sampled until both minimums are reached."""
+
+    episode_count: int
+    step_count: int = 0
+
+
+# Interpreted episodes are slow, so `EPISODE_COUNT` are sampled only if these many score 1.
+SCREENING_SIZE = SampleSize(10, 5000)
+
+
+class _Probe(NamedTuple):
+    """What repeating each action for a whole episode shows of a task."""
+
+    stalling_return: float  # the best of the episodes that reached the step limit
+    pays_for_survival: bool  # whether the steps that did not terminate paid more than they cost
+
+
+class SampledEvaluator:
+    """A score of 1 is the task's `optimal_return` if it has one, or else its `solved_return`."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._environment = task.create_evaluation_environment()
+        self._is_compilable = is_compilable(self._environment)
+        self._vector_environment = (
+            None if self._is_compilable else task.create_vector_environment(EPISODE_COUNT)
+        )
+        if self._vector_environment:
+            self.episode_interval = 10
+        else:
+            self.episode_interval = 100 if self._is_compilable else 20 * len(self._random_episodes)
+
+    def compile_rollouts(self, policy: Policy) -> None:
+        """Compile for the model of `policy`, if it and the environment allow that."""
+        if actor := self._create_compilable_actor(policy):
+            self._compile_episode(actor)
+
+    def evaluate_policy(self, policy: Policy) -> dict[str, float]:
+        return self.evaluate_unless_below(policy, 0) or {}
+
+    def evaluate_unless_below(self, policy: Policy, score: float) -> dict[str, float] | None:
+        if not self._vector_environment:
+            if actor := self._create_compilable_actor(policy):
+                size, run = SampleSize(EPISODE_COUNT), self._compile_episode(actor)
+                return self._summarize(self._sample_episodes(actor, self._environment, size, run))
+            return self.evaluate_actor(PolicyActor(policy), self._environment, SCREENING_SIZE)
+
+        def select_actions(observations: Observations, rng: Generator) -> Ints:
+            values = policy.model.compute_batch_values(policy.weights, observations)
+            actions: Ints = values.argmax(axis=1)
+            return actions
+
+        optimum, max_regret = self._task.optimal_return, math.inf
+        if score and optimum is not None and self.scale:
+            max_regret = (1 - score) * (optimum - self.scale.baseline_return)
+        episodes = run_parallel_episodes(
+            select_actions,
+            self._vector_environment,
+            EPISODE_COUNT,
+            np.random.default_rng(SEED),
+            max_return=optimum or 0.0,
+            max_regret=max_regret,
+        )
+        return None if episodes is None else self._summarize(episodes)
+
+    def evaluate_actor(
+        self,
+        actor: Actor,
+        environment: Environment,
+        screening_size: SampleSize,
+        episode_count: int = EPISODE_COUNT,
+    ) -> dict[str, float]:
+        """Sample `screening_size`; if that scores 1, sample again with `episode_count`."""
+        episodes = self._sample_episodes(actor, environment, screening_size)
+        metrics = self._summarize(episodes)
+        if metrics.get("score") == 1 and len(episodes) < episode_count:
+            return self.evaluate_actor(actor, environment, SampleSize(episode_count), episode_count)
+        return metrics
+
+    @cached_property
+    def scale(self) -> ScoreScale | None:
+        """None if the task has no target, or one that random play reaches."""
+        task = self._task
+        best_return = task.solved_return if task.optimal_return is None else task.optimal_return
+        if best_return is None:
+            return None
+        random_return = float(self._random_episodes[:, 0].mean())
+        scale = ScoreScale(best_return, random_return, self._probe.stalling_return)
+        return None if scale.is_best(random_return) else scale
+
+    def _summarize(self, episodes: Floats) -> dict[str, float]:
+        mean_return, mean_steps, termination_rate = episodes.mean(axis=0).tolist()
+        metrics = {"mean_return": mean_return, "mean_steps": mean_steps}
+        if self._task.optimal_return is not None:
+            metrics["optimal_return"] = self._task.optimal_return
+        if not self._probe.pays_for_survival:
+            metrics["truncation_rate"] = 1 - termination_rate
+        if self.scale:
+            metrics["score"] = self.scale.compute_score(mean_return)
+        return metrics
+
+    def _sample_episodes(
+        self,
+        actor: Actor,
+        environment: Environment,
+        size: SampleSize,
+        run: Callable[..., tuple[float, int, bool]] = run_episode,
+    ) -> Floats:
+        """Return a row for each episode: its return, its length, and 1 if it terminated."""
+        rng, step_count = np.random.default_rng(SEED), 0
+        episodes: list[tuple[float, int, bool]] = []
+        while len(episodes) < size.episode_count or step_count < size.step_count:
+            episodes.append(run(actor, environment, self._task.max_steps, rng))
+            step_count += episodes[-1][1]
+        return np.array(episodes, float)
+
+    @cached_property
+    def _random_episodes(self) -> Floats:
+        action_count = self._task.action_space.n
+        if not self._vector_environment:
+            actor = RandomActor(action_count)
+            return self._sample_episodes(actor, self._environment, SCREENING_SIZE)
+        episodes = run_parallel_episodes(
+            lambda observations, rng: rng.integers(action_count, size=len(observations)),
+            self._vector_environment,
+            EPISODE_COUNT,
+            np.random.default_rng(SEED),
+        )
+        assert episodes is not None
+        return episodes
+
+    @cached_property
+    def _probe(self) -> _Probe:
+        """Without a model, the best way to stall is unknown, so a repeated action stands for it."""
+        rng = np.random.default_rng(SEED)
+        stalling_return, survival_reward = -math.inf, 0.0
+        for action in range(min(self._task.action_space.n, _MAX_PROBED_ACTIONS)):
+            self._environment.reset(rng)
+            episode_return = 0.0
+            for _ in range(self._task.max_steps):
+                _, reward, terminated, truncated = self._environment.step(action, rng)
+                episode_return += 0 if terminated else reward
+                if terminated or truncated:
+                    break
+            survival_reward += episode_return
+            if not terminated:
+                stalling_return = max(stalling_return, episode_return)
+        return _Probe(stalling_return, survival_reward > 0)
+
+    def _create_compilable_actor(self, policy: Policy) -> GreedyActor | None:
+        # A softmax policy's most probable action is the greedy one of its preferences.
+        model = policy.model.features if isinstance(policy.model, Softmax) else policy.model
+        if self._is_compilable and isinstance(model, QTable | Tiles):
+            return GreedyActor(load_action_values(model, policy.weights))
+        return None
+
+    def _compile_episode(self, actor: GreedyActor) -> Callable[..., tuple[float, int, bool]]:
+        rng = np.random.default_rng(SEED)
+        return compile_function(run_episode, actor, self._environment, self._task.max_steps, rng)
