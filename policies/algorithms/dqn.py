@@ -173,6 +173,9 @@ class DQN:
     def advance_with_trace(self) -> Progress:
         return self._run_steps(1, 1, explain=True)
 
+    def skip_episodes(self, episode_count: int) -> None:
+        self._decay_hyperparameters(episode_count)
+
     def set_hyperparameter(self, name: str, value: float) -> None:
         self.hyperparameters[name] = value
 

@@ -214,6 +214,9 @@ class NTupleTD:
         equations = Equation("G", formula), Equation("δ", "{G} − {V(S)}")
         return UpdateTrace({name: float(term) for name, term in terms.items()}, equations, note)
 
+    def skip_episodes(self, episode_count: int) -> None:
+        self._game_count += episode_count
+
     def set_hyperparameter(self, name: str, value: float) -> None:
         self.hyperparameters[name] = value
 

@@ -100,6 +100,16 @@ class Job:
             values["until"] = None
         return replace(job.with_settings(**values), parent=run)
 
+    @property
+    def start_episode(self) -> int:
+        """How many of `config.episodes` have ended before this job starts."""
+        return 0
+
+    @property
+    def origin(self) -> str:
+        """The value of `RunInfo.origin` for this job's run."""
+        return f"trained further from {self.parent.info.name}" if self.parent else ""
+
     def with_settings(self, **values: Any) -> Self:
         return replace(self, overrides={**self.overrides, **values})
 

@@ -39,7 +39,7 @@ class Trainer:
         self._scheduled_change = job.task.get_scheduled_change()
         self.stop_reason: StopReason | None = None
         self.step_count = 0
-        self.episode_count = 0
+        self.episode_count = job.start_episode
         self.update_count = 0
         self.seconds = 0.0  # spent on training and evaluation
         self.trace: UpdateTrace | None = None
@@ -48,7 +48,8 @@ class Trainer:
         self._created = datetime.now(UTC)
         self._thread_pools = ThreadpoolController()
         # Where the counters stood when this run took over from its parent.
-        self._origin = self.history.rows[-1] if self.history.rows else {}
+        self._origin = dict(self.history.rows[-1]) if self.history.rows else {}
+        self._origin["episodes"] = self._origin.get("episodes", 0) - job.start_episode
         self._outcome_counts = np.zeros(len(OUTCOME_METRICS))
         self._totals = _Totals()
         self._is_abandoned = False
@@ -60,9 +61,9 @@ class Trainer:
             compile_rollouts(self.get_policy())  # compilation is not part of `seconds`
         with self._measure_time():
             self._evaluation_episodes = iterate_evaluation_episodes(
-                job.config.episodes, self._evaluator.episode_interval
+                job.config.episodes, self._evaluator.episode_interval, job.start_episode
             )
-            self._next_evaluation = 0
+            self._next_evaluation = job.start_episode
             self._evaluated_step = self._evaluated_episode = -1
             self._log_row()
 
@@ -227,7 +228,7 @@ class Trainer:
             updates=last.info.updates,
             seconds=self.get_row()["seconds"],
             created=self._created,
-            origin=f"trained further from {job.parent.info.name}" if job.parent else "",
+            origin=job.origin,
             stop_reason=self.stop_reason or StopReason.STOPPED,  # true if this save is the last
             checkpoints=[checkpoint.info for checkpoint in earlier],
             changes=list(self.changes),

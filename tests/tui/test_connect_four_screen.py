@@ -15,6 +15,7 @@ from policies.storage.score_store import add_scores, read_scores
 from policies.training.job import Job
 from policies.training.messages import JobFinished
 from policies.training.pool import JobHandle
+from policies.training.trainer import Trainer
 from policies.update_trace import format_term
 from tests.support import create_untrained_run, save_run, wait_until
 from tests.tui.driver import LARGE, open_app
@@ -38,12 +39,12 @@ def search_in_thread(monkeypatch):
 
 
 @pytest.fixture
-def submitted_handles(monkeypatch, home):
+def submitted_handles(monkeypatch):
     """Jobs are recorded instead of run."""
     handles = []
 
-    def start_job(self, job):
-        handles.append(JobHandle(job, home / "in-progress.safetensors"))
+    def start_job(self, job, path):
+        handles.append(JobHandle(job, path))
         return handles[-1]
 
     monkeypatch.setattr(TrainingManager, "start_job", start_job)
@@ -249,6 +250,18 @@ async def test_a_run_that_was_stopped_early_plays_while_a_whole_one_trains(submi
     async with open_game() as user:
         assert user.screen.session.agent.run.info.name == "stopped"
         assert len(submitted_handles) == 1
+
+
+async def test_the_next_visit_resumes_the_training_in_the_same_file(submitted_handles):
+    async with open_game() as user:
+        await user.wait_for_text("level 1 of")
+    trainer = Trainer(submitted_handles[0].job)
+    trainer.advance()
+    save_run(trainer.get_run(), submitted_handles[0].path)
+    async with open_game() as user:
+        await user.wait_for_text("level 1 of")
+    first, second = submitted_handles
+    assert (second.path, second.job.start_episode) == (first.path, 1024)
 
 
 async def test_a_win_against_a_chosen_run_unlocks_nothing(connect_four, submitted_handles):

@@ -12,8 +12,12 @@ from engine.games.tictactoe import (
     get_legal_moves,
 )
 from policies.evaluation.tictactoe import compute_rates_against_random
+from policies.policy_file import read_run
 from policies.storage.score_store import add_scores, read_scores
-from tests.support import train_cached
+from policies.training.job import Job
+from policies.training.resuming import plan_automatic_run
+from policies.training.trainer import Trainer
+from tests.support import save_run, train_cached
 from tests.tui.driver import open_app
 from tui.formats import KEYS
 
@@ -206,3 +210,14 @@ def test_the_rates_against_a_random_player_match_a_recursive_enumeration():
     as_x, as_o = (enumerate_winners(EMPTY_BOARD, mark) for mark in "XO")
     expected = [as_x["X"] + as_o["O"], as_x["O"] + as_o["X"], as_x[None] + as_o[None]]
     assert compute_rates_against_random(policy) == pytest.approx([rate / 2 for rate in expected])
+
+
+async def test_an_opponent_whose_training_was_interrupted_is_finished_in_its_file(home):
+    job, path = plan_automatic_run(Job.from_names("tictactoe"))
+    trainer = Trainer(job)
+    trainer.advance(10)
+    save_run(trainer.get_run(), path)
+    async with open_app("play") as user:
+        await user.wait_until(lambda: user.screen.session.agent.run)
+    assert list(home.glob("*.safetensors")) == [path]
+    assert read_run(path).info.score == 1

@@ -7,6 +7,7 @@ from policies.run import Checkpoint, Run, RunInfo
 from policies.training.job import Job
 from policies.training.messages import JobFinished
 from policies.training.pool import JobHandle
+from policies.training.resuming import is_interrupted
 from tui.state.training_manager import TrainingManager
 
 
@@ -47,9 +48,11 @@ class AgentSelection:
             self.start_training(job)
 
     def select_best_run(self, is_suitable: Callable[[RunInfo], bool]) -> bool:
-        """Return whether there is a run that `is_suitable`."""
-        self.is_pinned = False
-        best, current = self._training_manager.find_best_run(is_suitable), self.run
+        """Return whether there is a run that `is_suitable`, other than one to be resumed."""
+        self.is_pinned, current = False, self.run
+        best = self._training_manager.find_best_run(
+            lambda info: is_suitable(info) and not is_interrupted(info)
+        )
         is_outscored = (
             best
             and current

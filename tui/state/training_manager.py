@@ -14,6 +14,7 @@ from policies.storage import run_store
 from policies.training.job import Job
 from policies.training.messages import JobFinished
 from policies.training.pool import JobHandle, WorkerPool
+from policies.training.resuming import plan_automatic_run
 
 POLL_SECONDS = 0.03
 
@@ -30,19 +31,19 @@ class TrainingManager:
     def pool(self) -> WorkerPool:
         return WorkerPool()
 
-    def start_job(self, job: Job, *, urgent: bool = True) -> JobHandle:
-        self.handles.append(
-            handle := self.pool.submit_job(job, run_store.create_run_path(job.name), urgent=urgent)
-        )
+    def start_job(self, job: Job, path: Path | None = None, *, urgent: bool = True) -> JobHandle:
+        path = path or run_store.create_run_path(job.name)
+        self.handles.append(handle := self.pool.submit_job(job, path, urgent=urgent))
         self._timer = self._timer or self._timer_owner.set_interval(
             POLL_SECONDS, self._poll_workers
         )
         return handle
 
     def get_or_start_job(self, job: Job) -> JobHandle:
-        """The unfinished handle of `job`, or a new one, so that screens share one run."""
+        """Return the handle of the automatic run of `job`, which screens and launches share."""
         if job not in self._shared_handles or self._shared_handles[job].result:
-            self._shared_handles[job] = self.start_job(job)
+            used_paths = {*self.unsaved, *(handle.path for handle in self.handles)}
+            self._shared_handles[job] = self.start_job(*plan_automatic_run(job, used_paths))
         return self._shared_handles[job]
 
     def list_runs(self) -> run_store.RunListing:
