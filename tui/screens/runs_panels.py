@@ -15,7 +15,7 @@ from policies.storage.run_store import RunEntry
 from tui.drawing.canvas import Canvas, truncate_text, wrap_text
 from tui.drawing.chart import PERCENT_SCALE, Scale, Series, draw_chart, fit_scale
 from tui.drawing.plot_lines import get_series_badge
-from tui.evaluation_text import describe_evaluation, format_return
+from tui.evaluation_text import describe_ending, describe_evaluation, format_return
 from tui.formats import (
     format_change,
     format_percent,
@@ -89,7 +89,7 @@ def draw_legend(state: RunListState, canvas: Canvas) -> None:
             row_count = text.write_paragraph(1, format_sentence(curve), palette.error)
         else:
             top = text.write_paragraph(1, group[0].info.origin)
-            result = describe_evaluation(_get_median_result(group).evaluation)
+            result = _describe_group(group)
             # The result is left out where it would hide a difference between runs.
             if (
                 len(groups) == 1
@@ -151,6 +151,13 @@ def _get_median_result(group: list[RunEntry]) -> CheckpointInfo:
     """Return the final evaluation of the run in `group`, or of the median one of its seeds."""
     results = [entry.info.final_checkpoint for entry in _deduplicate_seeds(group)]
     return sorted(results, key=lambda result: result.rank)[len(results) // 2]
+
+
+def _describe_group(group: list[RunEntry]) -> str:
+    """Describe the median result of `group`, without a return that its heading gives."""
+    metrics = _get_median_result(group).metrics
+    has_return_heading = len(_deduplicate_seeds(group)) > 1 and is_score_at_odds(metrics)
+    return describe_ending(metrics) if has_return_heading else describe_evaluation(metrics)
 
 
 def _format_heading(group: list[RunEntry]) -> str:

@@ -108,6 +108,7 @@ class RunsTable(DataTable[_Cell | Text]):
 
     def __init__(self, state: RunListState) -> None:
         super().__init__(id="list", classes="framed", cursor_type="row", cell_padding=0)
+        self.cursor_foreground_priority = "renderable"  # a badge keeps its contrast
         self._state = state
         self._sort_column, self._descending = COLUMNS[-1], True
         self._visible_columns: list[RunColumn] = []
