@@ -14,7 +14,7 @@ def measure_self_play() -> Iterator[Figure]:
         return float(run["episodes"] / run["seconds"] / 1000)
 
     ours, theirs = measure_alternately(
-        measure_game_rate, lambda seed: peers.measure_open_spiel_game_rate(seed) / 1000, 5
+        measure_game_rate, lambda seed: peers.measure_open_spiel_game_rate(seed) / 1000, rounds=5
     )
     detail = f"ours {format_spread(ours, 'k/s')}, theirs {format_spread(theirs, 'k/s')}"
     ratio = median(ours) / median(theirs)

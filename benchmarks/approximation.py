@@ -8,7 +8,7 @@ from typing import Any
 
 import gymnasium
 
-from benchmarks.measuring import Figure, format_spread, measure_alternately, run_command
+from benchmarks.measuring import Figure, format_spread, measure_alternately, run_training
 from engine import Maze
 from policies import load
 from policies.training.job import Job
@@ -28,10 +28,10 @@ def _evaluate_on_gymnasium(path: str, episode_count: int = 100) -> float:
 
 
 def measure_mountain_car() -> Iterator[Figure]:
-    runs = [run_command(f"train mountain-car --seed {seed}") for seed in range(5)]
+    runs = [run_training("mountain-car", seed) for seed in range(20)]
     returns = [_evaluate_on_gymnasium(run["policy"]) for run in runs]
     seconds = [run["seconds"] for run in runs]
-    name = "Mountain Car: worst of 5 seeds on Gymnasium"
+    name = "Mountain Car: worst of 20 seeds on Gymnasium"
     yield Figure(name, min(returns), "", format_spread(returns, ""), at_least=-105)
     yield Figure("  slowest seed", max(seconds), " s", format_spread(seconds, " s"), at_most=3)
 
@@ -46,7 +46,7 @@ def measure_trace_steps() -> Iterator[Figure]:
         step_count = learner.advance(500_000, 10_000).step_count
         return float(NANOSECONDS * (process_time() - started) / step_count)
 
-    small, large = measure_alternately(partial(time_step, 32), partial(time_step, 128), 5)
+    small, large = measure_alternately(partial(time_step, 32), partial(time_step, 128), rounds=5)
     name = "SARSA(λ) step, 128x128 maze against 32x32"
     yield Figure(name, median(large) / median(small), "x", format_spread(large, " ns"), at_most=1.5)
 

@@ -1,7 +1,7 @@
 """Connect Four's recipes on Pascal Pons' six public test sets, and against a perfect player.
 
     CONNECT_FOUR_SETS    the directory of the sets, as docs/connect-four.md describes them
-    CONNECT_FOUR_SEEDS   how many seeds each recipe trains; 3 by default
+    CONNECT_FOUR_SEEDS   how many seeds each recipe trains; by default 3 of `fast`, 1 of `strong`
 
 Each figure is the median of the seeds. The perfect player is BitBully.
 """
@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 from statistics import median
-from time import perf_counter
+from time import process_time
 from typing import NamedTuple
 
 from benchmarks.measuring import Figure, format_spread, measure_peak_megabytes, run_command
@@ -70,32 +70,35 @@ def count_wins(policy: ConnectFourPolicy, simulations: int) -> int:
 def measure_set(path: Path, variants: list[Variant], target: float) -> Iterator[Figure]:
     """Only the first variant has targets."""
     for variant in variants:
-        started = perf_counter()
+        started = process_time()
         errors = [
             round(100 * (1 - compute_search_score(policy, variant.simulations, path)), 6)
             for policy in variant.policies
         ]
-        milliseconds = 1000 * (perf_counter() - started) / len(errors) / len(load_positions(path))
+        milliseconds = 1000 * (process_time() - started) / len(errors) / len(load_positions(path))
         if variant is variants[0]:
             name = f"  errors on {path.stem}"
             yield Figure(name, median(errors), "%", format_spread(errors, "%"), at_most=target)
-            yield Figure("    mean time for a move", milliseconds, " ms", at_most=100)
+            yield Figure("    mean CPU time for a move", milliseconds, " ms", at_most=100)
         else:
             yield Figure(f"    {variant.name}", median(errors), "%", format_spread(errors, "%"))
 
 
-def measure_recipe(recipe: str, targets: Targets) -> Iterator[Figure]:
-    seed_count = int(os.environ.get("CONNECT_FOUR_SEEDS", 3))
+def measure_recipe(recipe: str, default_seed_count: int, targets: Targets) -> Iterator[Figure]:
+    seed_count = int(os.environ.get("CONNECT_FOUR_SEEDS", default_seed_count))
     directory = os.environ.get("CONNECT_FOUR_SETS")
     paths = [Path(directory, f"{name}.tsv") for name in HARD_SETS + EASY_SETS] if directory else []
     for path in paths:
         load_positions(path)  # a missing set fails before the training, not after it
 
     line = f"train connect-four --recipe {recipe}"
+    started = os.times().children_user + os.times().children_system
     results = [run_command(f"{line} --seed {seed}") for seed in range(seed_count)]
+    cpu_seconds = os.times().children_user + os.times().children_system - started
     seconds, scores = ([result[key] for result in results] for key in ("seconds", "score"))
     name = f"Connect Four `{recipe}`: training"
     yield Figure(name, median(seconds), " s", format_spread(seconds, " s"), at_most=targets.seconds)
+    yield Figure("  mean CPU time of the command", cpu_seconds / seed_count, " s")
     yield Figure("  score", median(scores), "", format_spread(scores, ""))
     largest_size = max(Path(result["policy"]).stat().st_size for result in results)
     yield Figure("  largest saved run", largest_size / 2**20, " MiB", at_most=32)
@@ -122,14 +125,14 @@ def measure_recipe(recipe: str, targets: Targets) -> Iterator[Figure]:
 
 
 def measure_connect_four_fast() -> Iterator[Figure]:
-    yield from measure_recipe("fast", Targets(60, (7.6, 2.1, 2.8, 0.3, 0.3, 0.3), 95))
+    yield from measure_recipe("fast", 3, Targets(60, (7.6, 2.1, 2.8, 0.3, 0.3, 0.3), 95))
     # By then it has all its checkpoints, and memory no longer grows.
     megabytes = measure_peak_megabytes("train connect-four --episodes 300000")
     yield Figure("  memory in training", megabytes, " MiB", at_most=950)
 
 
 def measure_connect_four_strong() -> Iterator[Figure]:
-    yield from measure_recipe("strong", Targets(600, (3.8, 1.0, 1.4, 0.1, 0.1, 0.1), 99))
+    yield from measure_recipe("strong", 1, Targets(600, (3.8, 1.0, 1.4, 0.1, 0.1, 0.1), 99))
 
 
 ALL = (measure_connect_four_fast, measure_connect_four_strong)

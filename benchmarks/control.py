@@ -1,14 +1,17 @@
 """CartPole against Stable-Baselines3, and Gymnasium's finite environments."""
 
+import math
 from collections.abc import Iterator
+from functools import partial
 from statistics import median
 from time import perf_counter
+from typing import Any
 
 import gymnasium
 import numpy as np
 import torch
 
-from benchmarks.measuring import Figure, format_spread, measure_alternately, run_command
+from benchmarks.measuring import Figure, format_spread, measure_alternately, run_training
 from policies import load
 
 THRESHOLD = 475
@@ -63,16 +66,13 @@ def measure_ppo_seconds(seed: int) -> float:
     return perf_counter() - started - evaluation_seconds
 
 
-def measure_cartpole() -> Iterator[Figure]:
-    runs = []
-
-    def measure_our_seconds(seed: int) -> float:
-        runs.append(run_command(f"train cartpole --seed {seed}"))
-        return float(runs[-1]["seconds"])
-
-    ours, theirs = measure_alternately(measure_our_seconds, measure_ppo_seconds, 10)
-    solved = sum(run["mean_return"] >= THRESHOLD for run in runs)
-    yield Figure("CartPole: seeds that reach 475", solved, " of 10", at_least=10)
+def _compare_with_ppo(
+    name: str, runs: list[Any], ppo_seconds: list[float], target_ratio: float
+) -> Iterator[Figure]:
+    solved_count = sum(run["mean_return"] >= THRESHOLD for run in runs)
+    yield Figure(
+        f"{name}: seeds that reach 475", solved_count, f" of {len(runs)}", at_least=len(runs)
+    )
     means = [
         measure_cartpole_return(
             np.vectorize(load(run["policy"]).select_action, signature="(n)->()")
@@ -82,20 +82,36 @@ def measure_cartpole() -> Iterator[Figure]:
     yield Figure(
         "  worst on unseen episodes", min(means), "", format_spread(means, ""), at_least=THRESHOLD
     )
-    detail = f"ours {format_spread(ours, ' s')}, theirs {format_spread(theirs, ' s')}"
-    ratio = median(theirs) / median(ours)
-    yield Figure("  time, against Stable-Baselines3's PPO", ratio, "x", detail, at_least=5)
-    plain = [run_command(f"train cartpole --no-symmetry --seed {seed}") for seed in range(10)]
-    solved = sum(run["mean_return"] >= THRESHOLD for run in plain)
-    detail = format_spread((run["seconds"] for run in plain), " s")
-    yield Figure("  without symmetry: seeds that reach 475", solved, " of 10", detail, at_least=10)
+    seconds = [run["seconds"] for run in runs]
+    detail = f"ours {format_spread(seconds, ' s')}, theirs {format_spread(ppo_seconds, ' s')}"
+    ratio = median(ppo_seconds) / median(seconds)
+    yield Figure(
+        "  time, against Stable-Baselines3's PPO", ratio, "x", detail, at_least=target_ratio
+    )
+
+
+def measure_cartpole() -> Iterator[Figure]:
+    default_runs, asymmetric_runs, ppo_seconds = measure_alternately(
+        partial(run_training, "cartpole"),
+        partial(run_training, "cartpole --no-symmetry"),
+        measure_ppo_seconds,
+        rounds=10,
+    )
+    yield from _compare_with_ppo("CartPole", default_runs, ppo_seconds, 5)
+    yield from _compare_with_ppo("Without symmetry", asymmetric_runs, ppo_seconds, -math.inf)
 
 
 def measure_gym_finite() -> Iterator[Figure]:
     for gym_id, target in (("FrozenLake-v1", 0.72), ("Taxi-v4", 7.9), ("CliffWalking-v1", -13)):
-        runs = [run_command(f"train gym:{gym_id} --seed {seed}") for seed in range(5)]
+        runs = [run_training(f"gym:{gym_id}", seed) for seed in range(30)]
         means, seconds = ([run[key] for run in runs] for key in ("mean_return", "seconds"))
-        yield Figure(f"{gym_id}: worst of 5 seeds", min(means), "", at_least=target)
+        yield Figure(
+            f"{gym_id}: worst of 30 seeds",
+            min(means),
+            "",
+            format_spread(means, ""),
+            at_least=target,
+        )
         yield Figure("  slowest", max(seconds), " s", format_spread(seconds, " s"), at_most=2)
 
 

@@ -45,7 +45,7 @@ def _time_figure(id: str, seed: int) -> float:
 def measure_figures_against_loops() -> Iterator[Figure]:
     for id, (_, run_count) in PLAIN_LOOPS.items():
         ours, theirs = measure_alternately(
-            partial(_time_figure, id), partial(_time_plain_loop, id), 3
+            partial(_time_figure, id), partial(_time_plain_loop, id), rounds=3
         )
         detail = (
             f"ours {format_spread(ours, ' s')}, theirs {format_spread(theirs, ' s')}, "
@@ -80,7 +80,8 @@ def measure_figure_scaling() -> Iterator[Figure]:
         ("sweep cliff-walking --recipe sarsa,q-learning", "--seeds", 200),
     ):
         lines = [f"{line} {option} {factor * count}" for factor in (1, 10)]
-        short, long = (median(run_command(each)["seconds"] for _ in range(3)) for each in lines)
+        timers = [lambda _, line=each: run_command(line)["seconds"] for each in lines]
+        short, long = map(median, measure_alternately(*timers, rounds=3))
         name = f"10x {option}: {' '.join(line.split()[:2])}"
         yield Figure(name, long / short, "x", f"{long:.2f} s against {short:.2f}", at_most=11)
         short, long = map(measure_peak_megabytes, lines)

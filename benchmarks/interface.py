@@ -63,7 +63,7 @@ def measure_launch() -> Iterator[Figure]:
         ours, empty = measure_alternately(
             lambda _, text=text: _time_launch(text),
             lambda _: _time_launch("Settings", "-c", EMPTY_APP, program=sys.executable),
-            15,
+            rounds=15,
         )
         detail = f"ours {format_spread(ours, ' s')}, empty {format_spread(empty, ' s')}"
         yield Figure(name, median(ours) / median(empty), "x", detail, at_most=2)
@@ -94,7 +94,7 @@ def measure_app_training() -> Iterator[Figure]:
         run_command("train maze")
         return _get_newest_run_seconds()
 
-    app, line = measure_alternately(train_in_app, train_by_command, 9)
+    app, line = measure_alternately(train_in_app, train_by_command, rounds=9)
     detail = f"app {format_spread(app, ' s')}, command {format_spread(line, ' s')}"
     name = "Training in the app, against the command line"
     yield Figure(name, median(line) / median(app), "x", detail, at_least=0.9)

@@ -10,6 +10,7 @@ from benchmarks.measuring import (
     measure_peak_megabytes,
     measure_seconds,
     run_command,
+    run_training,
 )
 from engine.mazes.gallery import GALLERY
 from engine.mazes.generators import generate_maze
@@ -21,7 +22,7 @@ UNSEEN = 1_000_000  # generator seeds from here on are used for nothing else
 
 
 def _over_seeds(line: str, seeds: int) -> tuple[list[float], list[float], list[str]]:
-    runs = [run_command(f"train {line} --seed {seed}") for seed in range(seeds)]
+    runs = [run_training(line, seed) for seed in range(seeds)]
     return tuple([run[key] for run in runs] for key in ("score", "seconds", "policy"))
 
 

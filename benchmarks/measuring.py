@@ -48,18 +48,22 @@ def measure_seconds(work: Callable[[], object]) -> float:
     return perf_counter() - started
 
 
-def measure_alternately(
-    first: Callable[[int], float], second: Callable[[int], float], rounds: int
-) -> tuple[list[float], list[float]]:
-    """Measure two things alternately, so that a machine's slow spells fall on both."""
-    pairs = [(first(seed), second(seed)) for seed in range(rounds)]
-    return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+def measure_alternately(*measurements: Callable[[int], Any], rounds: int) -> list[list[Any]]:
+    """Call each of `measurements` with seed 0, then each with seed 1, and so on for `rounds` seeds,
+    so that a drift in the machine's speed affects all of them. Return the results of each."""
+    results = [[measure(seed) for measure in measurements] for seed in range(rounds)]
+    return [list(column) for column in zip(*results, strict=True)]
 
 
 def run_command(line: str) -> Any:
     """What `rlbook-tui LINE --json` prints, from a new process."""
     run = subprocess.run([COMMAND, *line.split(), "--json"], capture_output=True, check=True)
     return json.loads(run.stdout)
+
+
+def run_training(line: str, seed: int) -> Any:
+    """Return what `rlbook-tui train LINE --seed SEED --json` prints."""
+    return run_command(f"train {line} --seed {seed}")
 
 
 def measure_peak_megabytes(line: str) -> float:
