@@ -136,12 +136,12 @@ async def test_a_lost_game_can_be_reviewed_and_retried_from_its_turning_point(co
         session = user.screen.session
         await set_position(user, "7161513")  # move 7 misses both a win and a block
         assert "You lose." in user.text
-        assert "Turning point: move 7, ● in 3." in user.get_text("#game")
+        assert "r retries the turning point, move 7." in user.get_text("#game")
         assert "Evaluation for ●" in user.text
         await user.press("4")
         assert "The game is over." in user.get_text("#game")
         await user.press("left left left")
-        assert "After move 5 of 8" in user.get_text("#game")
+        assert "5 of 8" in user.get_text("#game")
         await user.press("right right right r")
         assert session.board == "716151"
         await user.press("4")
@@ -157,7 +157,7 @@ async def test_the_review_marks_every_blunder_of_both_players(connect_four):
         assert user.get_text("#board").count("?") >= 6
         assert f"{len(review.blunders)} blunders (?)" in user.get_text("#game")
         await user.press("left")
-        assert "After move 12 of 13, a blunder." in user.get_text("#game")
+        assert "Move 12 of 13 is a blunder. r plays on from here." in user.get_text("#game")
 
 
 @pytest.mark.parametrize("is_beginner", [True, False])

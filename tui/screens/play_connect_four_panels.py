@@ -92,14 +92,13 @@ def _create_commentary(session: ConnectFourSession) -> str:
     """It has two rows at 80x24."""
     analysis, review = session.analyzer.analysis, session.analyzer.review
     if session.review_index is not None:
-        verdict = ", a blunder" if review and session.review_index - 1 in review.blunders else ""
-        move = f"move {session.review_index} of {len(session.moves)}{verdict}"
-        return f"After {move}. r plays on from here."
+        number = f"{session.review_index} of {len(session.moves)}"
+        is_blunder = review and session.review_index - 1 in review.blunders
+        position = f"Move {number} is a blunder" if is_blunder else f"After move {number}"
+        return f"{position}. r plays on from here."
     if review:
-        index = review.turning_point
-        move = f"move {index + 1}, {DISCS[index % 2]} in {session.board[index]}"
         blunders = format_count(len(review.blunders), "blunder")
-        return f"{blunders} (?). Turning point: {move}. r retries."
+        return f"{blunders} (?). r retries the turning point, move {review.turning_point + 1}."
     if session.queued_action is not None:
         return f"Your next disc goes in column {session.queued_action + 1}."
     if analysis and session.is_hint_shown:
