@@ -13,7 +13,7 @@ from policies.policy import Policy
 from policies.update_trace import StepScene, UpdateTrace
 
 _GREEDY_TERM = "max Q(S', ·)"
-_MIN_CHANGE = 3  # in tolerances, so that neither the old value nor 0 passes as an answer
+_MIN_CHANGE = 3  # in tolerances, so that no given number, other action or 0 passes as an answer
 
 
 class Question(NamedTuple):
@@ -45,7 +45,18 @@ class PredictChallenge(Challenge):
         rng = np.random.default_rng(seed)
         # Most updates leave the greedy action as it was, which would make that a safe guess.
         changes_action = rng.permutation([True, True, rng.random() < 0.5])
-        return [self._find_question(rng, bool(changes_action[n])) for n in range(MAX_STARS)]
+        questions: list[Question] = []
+        while len(questions) < MAX_STARS:
+            question = self._find_question(rng, bool(changes_action[len(questions)]))
+            if not any(self._is_repetition(question, earlier) for earlier in questions):
+                questions.append(question)
+        return questions
+
+    def _is_repetition(self, question: Question, earlier: Question) -> bool:
+        """Return whether `question` can be answered by remembering `earlier`."""
+        if self.asks_action:
+            return question.given == earlier.given
+        return self.is_correct(question, earlier.answer)
 
     def _find_question(self, rng: np.random.Generator, changes_action: bool) -> Question:
         while True:
@@ -80,9 +91,16 @@ class PredictChallenge(Challenge):
                 if next_state is None or not given.pop(_GREEDY_TERM):
                     return None
                 given |= name_values("S'", before.get_action_values(next_state))
-            return question._replace(answer=value)
+            terms = {**trace.terms, **given}
+            for symbol in ("S", "S'"):  # a backup maximizes over one of these states' actions
+                names = [f"Q({symbol}, {name})" for name in task.action_names]
+                candidates = [float(terms[name]) for name in names if name in terms]
+                if len(candidates) > 1 and _compute_lead(candidates) < margin:
+                    return None
+            can_be_copied = any(abs(value - each) < margin for each in given.values())
+            return None if can_be_copied else question._replace(answer=value)
         old_values, new_values = before.get_action_values(state), after.get_action_values(state)
-        is_tied = any(np.diff(np.sort(each))[-1] < margin for each in (old_values, new_values))
+        is_tied = min(_compute_lead(old_values), _compute_lead(new_values)) < margin
         is_changed = old_values.argmax() != new_values.argmax()
         is_greedy_move = action == old_values.argmax() and next_state != state
         if is_tied or not is_greedy_move or is_changed != changes_action:
@@ -112,6 +130,11 @@ class PredictChallenge(Challenge):
     ) -> Verdict:
         count = sum(map(self.is_correct, questions, answers))
         return Verdict(count, f"{count} of {len(answers)} right.")
+
+
+def _compute_lead(values: Sequence[float] | Floats) -> float:
+    """Return the difference between the greatest of `values` and the second greatest."""
+    return float(np.diff(np.sort(values))[-1])
 
 
 def _list_inputs(trace: UpdateTrace, name: str) -> dict[str, float]:

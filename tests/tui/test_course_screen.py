@@ -126,6 +126,18 @@ async def test_a_prediction_shows_the_update_after_each_answer():
         assert re.search("✓ Correct: [↑↓←→]", user.text)
 
 
+async def test_a_prediction_takes_arithmetic_and_drops_no_character():
+    async with open_app("prediction", course_item="bandit-update") as user:
+        await user.press("h")  # the field is empty, so this is the page's key
+        assert "Hint:" in user.text
+        await user.pilot.press(*"30/4 rn", "enter")
+        assert "Use only numbers" in user.text
+        assert "30/4 rn" in user.text
+        await user.press("backspace backspace enter")
+        assert ", not 7.5" in user.text
+        assert "Use only numbers" not in user.text
+
+
 async def test_a_bandit_duel_is_judged_after_100_pulls():
     async with open_app("course") as user:
         await user.press("space")

@@ -4,17 +4,19 @@ from dataclasses import replace
 from functools import partial
 from random import Random
 
-from textual import on
+from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Input
 
-from engine.settings import SettingSpec
+from engine import InputError
+from policies.course.arithmetic import evaluate_arithmetic
 from policies.course.prediction import PredictChallenge, Question
 from policies.interfaces import Transition
-from tui.drawing.canvas import Canvas
+from tui.drawing.canvas import Canvas, wrap_text
 from tui.drawing.maze_board import ARROWS
 from tui.drawing.update_trace import draw_equations, fits_equations
+from tui.formats import format_sentence
 from tui.keys import bind_arrows, bind_key
 from tui.screens.course.challenge_page import ChallengePage
 from tui.state.background_task import BackgroundTask
@@ -22,9 +24,35 @@ from tui.views import create_view
 from tui.views.text import ARROW_KEYS, EpisodeFrame
 from tui.widgets.actions import user_action
 from tui.widgets.panel import Panel
-from tui.widgets.setting_row import NumberInput
 
-_ANSWER = SettingSpec("the answer", float, "", -1e6, 1e6)
+_PAGE_KEYS = ("h", "y", "r", "n", "question_mark")
+
+
+class AnswerInput(Input):
+    """A field for arithmetic. While it is empty, the page's letter keys keep working.
+
+    After that it takes every character, so that a typing error is reported and never dropped.
+    """
+
+    BINDINGS = [bind_key("enter", "submit", "answer", "Submit a number, or arithmetic such as 3/4")]
+    DEFAULT_CSS = """
+    AnswerInput { width: 18; margin-right: 1; }
+    AnswerInput:focus { background: $primary 35%; }
+    .-wide AnswerInput { width: 48; }
+    """
+    SCOPED_CSS = False  # `-wide` is a class of the screen
+
+    def __init__(self) -> None:
+        super().__init__(placeholder="such as 1+0.5*3", compact=True)
+        self.cursor_blink = False  # its timer would keep an idle app busy
+
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        is_page_key = not self.value and key in _PAGE_KEYS
+        return not is_page_key and super().check_consume_key(key, character)
+
+    def on_key(self, event: events.Key) -> None:
+        if event.is_printable and not self.check_consume_key(event.key, event.character):
+            event.prevent_default()  # skip `Input`'s handler; the key bubbles to the bindings
 
 
 def _format_answer(value: float | str) -> str:
@@ -37,7 +65,6 @@ def _format_answer(value: float | str) -> str:
 class PredictionScreen(ChallengePage[PredictChallenge]):
     BINDINGS = [
         *bind_arrows("answer_action", "answer", "Answer with that direction"),
-        bind_key("enter,space", "submit_number", "answer", "Submit the number that you typed"),
         bind_key("enter,space", "show_next_question", "next question", "Go on"),
     ]
 
@@ -48,7 +75,8 @@ class PredictionScreen(ChallengePage[PredictChallenge]):
         self._answers: list[float | str] = []
         self._index = 0  # of the question that is shown
         self._sampling = BackgroundTask(self)
-        self._input = NumberInput(_ANSWER)
+        self._input = AnswerInput()
+        self._input_error = ""  # drawn above the input, which a notification would cover
 
     def compose_controls(self) -> ComposeResult:
         yield Panel(self._draw_given, "given")
@@ -119,6 +147,12 @@ class PredictionScreen(ChallengePage[PredictChallenge]):
             canvas.write_notice("Running the learner…")
             return
         question, asks_action = self.questions[self._index], self.challenge.asks_action
+        canvas.title = f"Question {self._index + 1} of {len(self.questions)}"
+        canvas.subtitle = self.challenge.describe_step(question)
+        if self._input_error:
+            height = canvas.height - len(wrap_text(self._input_error, canvas.width))
+            canvas.write_paragraph(height, self._input_error, canvas.palette.error)
+            canvas = canvas.create_window(0, 0, height=height)
         trace, picture = question.trace, canvas
         if self._is_answered:
             picture = canvas.create_window(0, 0, height=canvas.height * 2 // 3)
@@ -132,8 +166,6 @@ class PredictionScreen(ChallengePage[PredictChallenge]):
             draw_equations(below, trace)
         if picture.height:
             self._draw_scene(picture, question)
-        canvas.title = f"Question {self._index + 1} of {len(self.questions)}"
-        canvas.subtitle = self.challenge.describe_step(question)
 
     def _draw_scene(self, canvas: Canvas, question: Question) -> None:
         job, scene = self.challenge.job, question.scene
@@ -150,7 +182,6 @@ class PredictionScreen(ChallengePage[PredictChallenge]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return {
             "answer_action": self._is_asking and self.challenge.asks_action,
-            "submit_number": self._is_asking and not self.challenge.asks_action,
             "show_next_question": self._is_answered and self._index + 1 < len(self.questions),
         }.get(action, super().check_action(action, parameters))
 
@@ -160,9 +191,18 @@ class PredictionScreen(ChallengePage[PredictChallenge]):
 
     @on(Input.Submitted)
     @user_action
-    def action_submit_number(self) -> None:
-        if self._is_asking and (text := self._input.value):
-            self._submit_answer(float(_ANSWER.parse(text) or 0))
+    def _submit_number(self) -> None:
+        if self._is_asking and (text := self._input.value.strip()):
+            try:
+                self._submit_answer(evaluate_arithmetic(text))
+            except InputError as error:
+                self._input_error = format_sentence(error)
+
+    @on(Input.Changed)
+    @user_action
+    def _clear_input_error(self) -> None:
+        self._input_error = ""
+        self.refresh_bindings()  # the page's letter keys work only while the input is empty
 
     @user_action
     def action_show_next_question(self) -> None:
