@@ -47,10 +47,14 @@ def check_plot_path(path: Path, input_paths: Iterable[Path] = (), *, force: bool
     return check_output_path(path, kind, input_paths, force=force)
 
 
-def export_plot(plot: Plot, path: str | os.PathLike[str], *, force: bool = False) -> None:
-    """Write the format that the suffix names. Only `force` replaces another program's file."""
+def export_plot(plot: Plot, path: str | os.PathLike[str], *, force: bool = False) -> str | None:
+    """Write `plot` in the format that the suffix of `path` names, and return a warning, if any.
+
+    Only `force` replaces another program's file.
+    """
     path = Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's raises on ~typo)
     check_plot_path(path, force=force)
+    warning = None
     if (suffix := path.suffix.lower()) == ".csv":
         text = io.StringIO()
         csv.writer(text).writerows(_iterate_rows(plot))
@@ -58,8 +62,9 @@ def export_plot(plot: Plot, path: str | os.PathLike[str], *, force: bool = False
     else:
         from policies.storage.plot_images import render_image  # late: it imports matplotlib
 
-        data = render_image(plot, suffix.removeprefix("."), CREATOR)
+        data, warning = render_image(plot, suffix.removeprefix("."), CREATOR)
     write_atomically(path, data)
+    return warning
 
 
 def _iterate_rows(plot: Plot) -> Iterator[Iterable[object]]:

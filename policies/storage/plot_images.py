@@ -3,15 +3,18 @@
 import io
 import textwrap
 from itertools import cycle
+from typing import Any
 
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from numpy.typing import NDArray
 
 from policies.plot import Panel, Plot, Series, ValueTable
+from policies.storage.plot_fonts import select_fonts
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -29,22 +32,33 @@ _STYLE = {
 }
 
 
-def render_image(plot: Plot, image_format: str, creator: str) -> bytes:
-    """`image_format` is "png" or "svg". `creator` goes into the file's metadata."""
+def render_image(plot: Plot, image_format: str, creator: str) -> tuple[bytes, str | None]:
+    """Return `plot` as a "png" or "svg" `image_format`, with `creator` in its metadata.
+
+    Also return the warning that is written under the plot if some characters have no font.
+    """
     metadata = (
         {"Software": creator} if image_format == "png" else {"Creator": creator, "Date": None}
     )
     with matplotlib.style.context(["default", _STYLE]):
         figure = _draw_tables(plot.tables) if plot.tables else _draw_panels(plot)
-        figure.suptitle(plot.title, fontweight="bold")
+        title = figure.suptitle(plot.title)
+        artists, paragraphs = figure.findobj(Text), [plot.caption, *plot.notes]
+        fonts = select_fonts([*(artist.get_text() for artist in artists), *paragraphs])
+        for artist in artists:
+            artist.set(text=fonts.escape_text(artist.get_text()), fontfamily=fonts.families)
+        if len(fonts.families) == 1:  # matplotlib logs a warning for a fallback with no bold face
+            title.set_fontweight("bold")
         width = int(figure.get_figwidth() * 14)
         lines = [
-            line for text in (plot.caption, *plot.notes) for line in textwrap.wrap(text, width)
+            line
+            for paragraph in (*paragraphs, fonts.warning or "")
+            for line in textwrap.wrap(fonts.escape_text(paragraph), width)
         ]
-        figure.supxlabel("\n".join(lines), fontsize=8.5, color="0.3")
+        figure.supxlabel("\n".join(lines), fontsize=8.5, color="0.3", fontfamily=fonts.families)
         image = io.BytesIO()
         figure.savefig(image, format=image_format, dpi=150, metadata=metadata)
-    return image.getvalue()
+    return image.getvalue(), fonts.warning
 
 
 def _draw_panels(plot: Plot) -> Figure:
@@ -63,7 +77,6 @@ def _draw_panel(axes: Axes, panel: Panel, all_series: list[Series]) -> None:
         axes.plot(
             x,
             y,
-            label=series.label,
             color=color,
             linestyle=style,
             linewidth=1.2,
@@ -71,9 +84,11 @@ def _draw_panel(axes: Axes, panel: Panel, all_series: list[Series]) -> None:
             markersize=3.5,
         )
         axes.fill_between(x, y - margin, y + margin, color=color, alpha=0.18, linewidth=0)
+    labels = [series.label for series in all_series]
     if panel.reference:
         label, height = panel.reference
-        axes.axhline(height, color="0.4", linestyle="--", linewidth=1, label=label)
+        axes.axhline(height, color="0.4", linestyle="--", linewidth=1)
+        labels.append(label)
     if panel.log_x:
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_locator(LogLocator(2, numticks=20))
@@ -87,10 +102,17 @@ def _draw_panel(axes: Axes, panel: Panel, all_series: list[Series]) -> None:
         axes.set_ylim(panel.y_limits)
     axes.set(xlabel=panel.x_label, ylabel=panel.name)
     axes.grid(alpha=0.25)
-    if len(all_series) > MAX_LEGEND_ROWS_INSIDE:
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    elif all_series:
-        axes.legend(loc="best")
+    if all_series:
+        _draw_legend(axes, labels, is_outside=len(all_series) > MAX_LEGEND_ROWS_INSIDE)
+
+
+def _draw_legend(axes: Axes, labels: list[str], *, is_outside: bool) -> None:
+    """Draw a legend that names the lines of `axes`, in order, with `labels`."""
+    position: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+    # The labels are set afterwards, since matplotlib would omit one that starts with "_".
+    legend = axes.legend(axes.get_lines(), [""] * len(labels), **(position if is_outside else {}))
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(label)
 
 
 def _draw_tables(tables: tuple[ValueTable, ...]) -> Figure:

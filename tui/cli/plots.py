@@ -43,8 +43,8 @@ def run_plot_command(
         print_message(f"Replacing {path}")
     atexit.register(gc.freeze)  # collecting numba's objects would delay the exit by 0.3 s
     plot = (_compute_in_process if has_user_agent(request) else _compute_with_progress)(request)
-    if path:
-        export_plot(plot, path, force=force)
+    if path and (warning := export_plot(plot, path, force=force)):
+        print_message(warning)
     lines = [*format_plot(plot), *[f"Saved {path}"] * bool(path)]
     print_result(as_json, _summarize_plot(plot) if as_json else {}, lines)
 
