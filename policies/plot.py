@@ -36,6 +36,10 @@ class Series(NamedTuple):
     # The mean and margin of the last tenth of a learning curve. None if `x` holds settings.
     final: tuple[float, float] | None = None
 
+    def select_points(self, points: slice) -> Self:
+        """Return a copy that has only the points whose indices are in `points`."""
+        return self._replace(x=self.x[points], y=self.y[points], margin=self.margin[points])
+
 
 class ValueTable(NamedTuple):
     name: str
@@ -65,10 +69,8 @@ class Plot:
 
     def limit_points(self, max_points: int) -> Self:
         """Keep every n-th point of each series that has more than `max_points`."""
-        reduced = []
-        for series in self.series:
-            kept = slice(None, None, -(-len(series.x) // max_points))
-            reduced.append(
-                series._replace(x=series.x[kept], y=series.y[kept], margin=series.margin[kept])
-            )
+        reduced = (
+            series.select_points(slice(None, None, -(-len(series.x) // max_points)))
+            for series in self.series
+        )
         return replace(self, series=tuple(reduced))

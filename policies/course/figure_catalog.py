@@ -1,4 +1,4 @@
-"""The figures of Sutton and Barto's second edition, under its numbers and with its settings."""
+"""The figures of Sutton and Barto's second edition, under its numbers."""
 
 from engine.environments import mountain_car
 from engine.settings import SettingSpec, Value
@@ -43,7 +43,7 @@ _BANDIT_FIGURES = (
         id="2.2",
         title="ε-greedy action selection on the 10-armed bandit",
         caption="The greedy agent settles on one of the first arms that pay, and stays there. "
-        "Exploring costs a little on every step, but finds the best arm.",
+        "Exploring costs a little on every step, but finds the best arm far more often.",
         environment="bandit",
         run_count=2000,
         settings={"episodes": 1000, "step_size": None, "initial_value": 0.0},
@@ -154,7 +154,7 @@ _VALUE_TABLE_FIGURES = (
         id="3.5",
         title="Optimal values and policy in the gridworld",
         caption="The optimal policy returns to the cell that pays 10 every five steps. Each step "
-        "further from that cell multiplies the value by the discount.",
+        "without a reward on the way there multiplies the value by the discount.",
         environment="gridworld",
         run_count=None,
         settings={"discount": 0.9},
@@ -193,8 +193,8 @@ _VALUE_TABLE_FIGURES = (
     FigureSpec(
         id="5.2",
         title="Monte Carlo control with exploring starts in blackjack",
-        caption="With a usable ace it pays to hit (H) up to 17. Without one, it pays to stick (S) "
-        "early against a low card, and to hit up to 16 against a high one.",
+        caption="With a usable ace it pays to hit (H) up to 17 or 18. Without one, it pays to "
+        "stick (S) early against a 2 to 6, and to hit up to 16 against any other card.",
         environment="blackjack",
         run_count=1,
         settings={"episodes": 5_000_000, "discount": 1.0},
@@ -242,7 +242,7 @@ _TABULAR_FIGURES = (
         id="example-6.5",
         title="SARSA in the windy gridworld",
         caption="The curve steepens as episodes get shorter. The shortest route takes 15 steps, "
-        "and exploration adds a few more.",
+        "but SARSA is still exploring and learning at the end, and averages over 20.",
         environment="windy-gridworld",
         run_count=100,
         settings=_TABLE_DEFAULTS | {"step_size": 0.5, "discount": 1.0},
@@ -322,6 +322,8 @@ _TABULAR_FIGURES = (
         ),
         measurement=_STEPS,
         panels=(Panel("Steps per episode", "Episode", reference=("Shortest route", 14)),),
+        first_episode=2,
+        note="As in the book, episode 1 is left out: there is no reward to plan with yet.",
     ),
     FigureSpec(
         id="8.4",
@@ -375,8 +377,8 @@ _APPROXIMATION_FIGURES = (
     FigureSpec(
         id="12.10",
         title="SARSA(λ) with replacing traces on Mountain Car",
-        caption="Each point is the mean over a run's episodes. Traces shorten early learning a "
-        "great deal, until λ or the step size is so large that the values become unstable.",
+        caption="Each point is a mean over episodes. Traces shorten early learning a great deal, "
+        "until λ and the step size α are so large that the values diverge.",
         environment="mountain-car",
         run_count=30,
         settings=_CAR | {"episodes": 50, "discount": 1.0, "accumulating_traces": False},
@@ -391,13 +393,14 @@ _APPROXIMATION_FIGURES = (
         ),
         measurement=_CAR_STEPS,
         panels=(Panel("Average steps per episode", "Step size α × number of tilings"),),
+        note="The book differs: 100 runs, other α, and λ = 0, 0.68, 0.84, 0.92, 0.96, 0.98, 0.99.",
         task_settings=("max_moves",),
     ),
     FigureSpec(
         id="13.1",
         title="REINFORCE on the short corridor",
-        caption="All three states look alike, so the best policy is stochastic, and a policy "
-        "gradient can find it. A large step size is fast, but some of its runs go astray.",
+        caption="All three states look alike, so the best policy is stochastic. 2^-13 finds it "
+        "soonest on average. 2^-12 is lowest: a few runs overshoot, and stay at −1,000.",
         environment="short-corridor",
         run_count=100,
         settings={"episodes": 1000, "discount": 1.0, "baseline": False},

@@ -36,6 +36,8 @@ class FigureSpec:
     lines: tuple[Line, ...]
     measurement: Measurement
     panels: tuple[Panel, ...] = ()  # in the order of the measurement's
+    first_episode: int = 1  # its curves leave out the episodes before this one
+    note: str = ""  # what its reader must know about its settings or its axes
     task_settings: tuple[str, ...] = ()  # those of the environment that a user may change
     # Settings that this figure offers under another name, such as `steps` for `episodes`.
     renamed_specs: Mapping[str, SettingSpec] = field(default_factory=dict)
@@ -71,6 +73,8 @@ class FigureSpec:
                     compared.add(name)
         for name in (*compared, *_FIXED_SETTINGS, *["seed"] * (not self.run_count)):
             specs.pop(name, None)
+        if self.first_episode > 1:
+            specs["episodes"] = replace(specs["episodes"], low=self.first_episode)
         if self.run_count:
             specs["seed"] = replace(specs["seed"], help="The same seed gives the same figure.")
             specs = {"runs": create_run_count_spec("runs", self.run_count), **specs}

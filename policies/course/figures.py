@@ -77,7 +77,7 @@ class FigureRequest:
         figure, remaining = self.figure, iter(estimates)
         series_by_panel: list[list[Series]] = [[] for _ in figure.panels]
         tables: list[ValueTable] = []
-        notes = self._describe_settings()
+        notes = [*filter(None, [figure.note]), *self._describe_settings()]
         for line, jobs in zip(figure.lines, self._jobs_by_line, strict=True):
             line_estimates = list(islice(remaining, len(jobs)))
             first, label = line_estimates[0], _format_label(line, jobs[0])
@@ -96,6 +96,8 @@ class FigureRequest:
             else:
                 notes += first.describe_endings(label)
         series = tuple(each for panel_series in series_by_panel for each in panel_series)
+        if figure.first_episode > 1:
+            series = tuple(_drop_episodes_before(figure.first_episode, each) for each in series)
         panels = figure.panels
         if self.changed_settings.keys() - {"runs", "seed"}:  # the book's limits could hide the data
             panels = tuple(panel._replace(y_limits=None) for panel in panels)
@@ -117,6 +119,10 @@ class FigureRequest:
 
 def _format_label(line: Line, job: Job) -> str:
     return line.label.format_map({name: format_value(each) for name, each in job.settings.items()})
+
+
+def _drop_episodes_before(episode: int, series: Series) -> Series:
+    return series.select_points(slice(int(np.searchsorted(series.x, episode)), None))
 
 
 def _create_study_series(

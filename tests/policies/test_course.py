@@ -1,7 +1,8 @@
 """Every challenge fails as it starts, and has a solution that earns three stars."""
 
-from itertools import permutations
+from itertools import combinations, permutations
 
+import numpy as np
 import pytest
 
 from engine import InputError, Maze
@@ -23,13 +24,13 @@ from tui.views import create_view
 SETTINGS = {
     "near-exit": [{"step_reward": -1.0}, {"discount": 0.7}, {"pit_reward": 10.0}],
     "far-exit": [
-        {"slip": 0.02, "step_reward": 0.0, "discount": 0.99},
+        {"slip": 0.01, "step_reward": 0.0, "discount": 0.99},
         {"slip": 0.02, "pit_reward": -500.0},
         {"slip": 0.2},
     ],
     "cliff-edge": [{"goal_reward": 1000.0, "discount": 0.7}, {"pit_reward": -5.0}, {"slip": 0.0}],
     "never-leave": [
-        {"pit_returns": True, "pit_reward": 10.0},
+        {"pit_returns": True, "pit_reward": 5.0},
         {"step_reward": 2.0},
         {"goal_reward": -100.0, "pit_reward": -100.0},
     ],
@@ -86,6 +87,16 @@ def test_a_repair_earns_less_with_needless_changes_or_many_runs():
     assert isinstance(challenge, DebugChallenge)
     assert judge_settings(challenge, {"max_moves": 50}, run_count=4).stars == 2
     assert judge_settings(challenge, {"max_moves": 50, "discount": 0.9}).stars == 1
+
+
+def test_the_restless_planners_bonuses_exceed_the_goals_reward_only_in_sum():
+    learner = CHALLENGES["restless-planner"].job.create_learner()
+    learner.advance(3000, 30)
+    agent = learner.agent
+    bonuses = agent.bonus * np.sqrt(agent.time[0] - agent.last_taken[agent.last_taken > 0])
+    assert bonuses.mean() == pytest.approx(0.1, abs=0.05)
+    assert bonuses.max() < 1
+    assert learner.get_parameters().weights["q"].max() == pytest.approx(3, abs=1)
 
 
 def test_a_value_beyond_the_limits_of_a_challenge_is_refused():
@@ -153,6 +164,21 @@ def compute_answer(challenge, given):
             return max(values, key=values.get)
 
 
+def assert_needs_calculation(challenge, question):
+    """Neither a given number nor the backup of a second action is accepted."""
+    given = question.given
+    assert not any(challenge.is_correct(question, value) for value in given.values())
+    names = [name for name in given if name.startswith(("V(after ", "Q(S', "))]
+    if len(names) > 1:
+        answers = [
+            compute_answer(
+                challenge, {k: v for k, v in given.items() if k == name or k not in names}
+            )
+            for name in names
+        ]
+        assert sum(challenge.is_correct(question, answer) for answer in answers) == 1
+
+
 @parametrize_kind(PredictChallenge)
 def test_the_old_value_is_wrong_and_the_books_equation_earns_three_stars(challenge):
     for seed in range(3):
@@ -167,6 +193,10 @@ def test_the_old_value_is_wrong_and_the_books_equation_earns_three_stars(challen
             for each in questions
         ]
         assert challenge.judge_answers(questions, old_answers).stars <= challenge.asks_action
+        if not challenge.asks_action:
+            for question in questions:
+                assert_needs_calculation(challenge, question)
+            assert not any(challenge.is_correct(a, b.answer) for a, b in combinations(questions, 2))
 
 
 def select_best_arm(steps):

@@ -79,6 +79,10 @@ def test_5_2_approaches_dynamic_programming():
     assert np.abs(learned - exact).mean() < 0.03
     learned, exact = np.reshape([table.actions for table in tables], (2, -1))
     assert (learned == exact).mean() > 0.93
+    # [usable ace or none, dealer's card from the ace] -> the highest sum that hits
+    limits = 11 + (exact.reshape(2, 10, 10) == "H").sum(axis=1)
+    assert set(limits[0]) == {17, 18}
+    assert limits[1].tolist() == [16, 12, 12, 11, 11, 11, 16, 16, 16, 16]
 
 
 def test_example_6_2_td_ends_below_monte_carlo():
@@ -113,9 +117,12 @@ def test_7_2_an_intermediate_n_is_best():
 
 
 def test_8_2_planning_shortens_learning():
-    none, few, many = compute_curves("8.2", runs=10)
-    assert none[1:10].sum() > 3 * few[1:10].sum() > 3 * many[1:10].sum()
-    assert 14 < many[3:].mean() < 18
+    series = run_figure("8.2", runs=10).series
+    assert all(each.x.tolist() == list(range(2, 51)) for each in series)
+    none, few, many = (each.y for each in series)
+    assert none[:9].sum() > 3 * few[:9].sum() > 3 * many[:9].sum()
+    assert many[0] > 25  # episode 2
+    assert 14 < many[2:].mean() < 18
 
 
 def test_8_4_both_stall_when_the_wall_moves_and_dyna_q_plus_recovers_sooner():
@@ -139,7 +146,9 @@ def test_10_2_a_larger_step_size_learns_faster_without_a_step_limit():
 
 
 def test_12_10_traces_shorten_early_learning():
-    steps = compute_curves("12.10", runs=1, episodes=20)
+    plot = run_figure("12.10", runs=1, episodes=20)
+    assert "The book differs" in plot.notes[0]
+    steps = np.array([series.y for series in plot.series])
     assert steps.shape == (4, 7)
     assert (steps[2, :4] < steps[0, :4]).all()
 
@@ -152,7 +161,9 @@ def test_an_episode_that_never_ends_leaves_a_gap_rather_than_a_length():
 
 
 def test_13_1_and_13_2_approach_the_best_return():
-    _, medium, slow = compute_curves("13.1", runs=40)
+    large, medium, slow = compute_curves("13.1", runs=40)
+    # Each run that stays at -1,000 lowers the mean of 40 by about 25.
+    assert -150 < large[-100:].mean() < slow[-100:].mean() - 15
     assert medium[:5].mean() < -50
     assert -11 > medium[-100:].mean() > max(-15, slow[-100:].mean())
     plain, with_baseline = compute_curves("13.2", runs=40)
@@ -195,6 +206,7 @@ def test_two_seeds_share_no_run():
         ("2.7", {}, "there is no figure '2.7'; choose from 2.2"),
         ("2.2", {"epsilon": 0.2}, "epsilon cannot be set in figure 2.2, which takes runs"),
         ("8.4", {"episodes": 10}, "which takes runs, steps"),
+        ("8.2", {"episodes": 1}, "episodes must be a whole number from 2"),
         ("3.2", {"discount": 1}, "discount must be below 1"),
         ("2.2", {"runs": 100_001}, "runs must be a whole number from 1 to 100,000"),
         ("2.2", {"episodes": 10**7}, "the limit is 10,000,000,000"),

@@ -40,7 +40,7 @@ _APPROXIMATION = Chapter(
             id="narrow-tiles",
             title="The slow learner",
             task="After 100 episodes, SARSA should get the car up the hill in under 200 steps. "
-            "This one needs three times as many. One setting is wrong. Find it.",
+            "This one needs over three times as many. One setting is wrong. Find it.",
             hint="How many other states does one update teach it about?",
             explanation="With 60 tiles a side, each covers so little that the agent is back to a "
             "huge table. Wide tiles generalize, and many tilings keep the detail.",
@@ -104,7 +104,7 @@ _POLICY_GRADIENT = Chapter(
             task="In a short corridor all states look alike, and the best policy goes right 59% of "
             "the time. Help REINFORCE earn more over its first 200 episodes.",
             hint="A larger step size alone makes some runs collapse. Reduce the noise first, and "
-            "then try one that is twenty times as large.",
+            "then try one that is forty times as large.",
             explanation="Every return here is negative, so every action taken is discouraged. A "
             "baseline asks only if it was better than usual, which allows far larger steps.",
             environment="short-corridor",
@@ -134,7 +134,7 @@ _DQN = Chapter(
             id="defeat-network",
             title="Fool the network",
             task="The book's network has practised on 15,000 boards with one goal, one pit and "
-            "one wall, and solves nearly all. Draw a maze that can be solved, but not by it.",
+            "one wall, and solves over 90%. Draw a maze that can be solved, but not by it.",
             hint="Look for arrows that point at each other, and move the start there with p. It "
             "is weakest where the route must first lead away from the goal.",
             explanation="It learned patterns in the boards that it was shown, and not how to "
@@ -152,7 +152,7 @@ _DQN = Chapter(
         DebugChallenge(
             id="stale-target",
             title="Stuck at one step",
-            task="This DQN should solve the book's board from every start. It learns the cells "
+            task="This DQN should solve the book's board from every start. It learns the cell "
             "beside the goal, and little else. One setting is wrong. Find it.",
             hint="Values travel back from the goal through the targets. Where do those come from, "
             "in a run of only about 400 updates?",

@@ -65,7 +65,7 @@ _BANDITS = Chapter(
             hint="Random pulls are not the only way to explore. What does a greedy agent do if it "
             "expects too much of every arm?",
             explanation="An optimistic start makes a greedy agent try arms until one meets its "
-            "hopes, and then exploration stops. ε keeps paying for it to the last pull.",
+            "hopes or all are tried, and then stop. ε pays for exploring to the last pull.",
             environment="bandit",
             recipe="epsilon-greedy",
             settings={"episodes": 200, "epsilon": 0.5},
@@ -117,7 +117,7 @@ _DECISION_PROCESSES = Chapter(
             hint="A bridge is only dangerous if you can slip. A tiny risk is enough for an agent "
             "that is in no hurry.",
             explanation="The agent weighs the expected loss on the bridge against the cost of the "
-            "extra steps. If time is nearly free, almost any risk is too much.",
+            "extra steps. With free steps and γ = 0.99, even a slip of 0.01 is too much.",
             environment="maze",
             recipe="value-iteration",
             maze=Maze.parse("W---W....\n+...P.WW.\nW---W.W+."),
@@ -160,7 +160,7 @@ _DECISION_PROCESSES = Chapter(
             "stars, the goal must still pay and every ordinary step must still cost.",
             hint="Look for a reward that can be collected again and again. What if a pit did not "
             "end the episode?",
-            explanation="A reward that can be repeated beats a larger one that ends the game. "
+            explanation="A reward that can be repeated can beat a larger one that ends the game. "
             "Real agents find such loops too, which is called reward hacking.",
             environment="maze",
             recipe="value-iteration",
@@ -207,7 +207,7 @@ _DYNAMIC_PROGRAMMING = Chapter(
             environment="gridworld",
             recipe="value-iteration",
             result="new V(S)",
-            skipped_steps=(25, 110),
+            skipped_steps=(25, 400),
         ),
         LayoutChallenge(
             id="rational-despair",

@@ -111,7 +111,7 @@ _TEMPORAL_DIFFERENCE = Chapter(
             "below. Walk to the goal with the arrow keys, in as few steps as Q-learning.",
             hint="You cannot reach the goal from the left. Go past it, to where the air is still, "
             "and come back from below.",
-            explanation="The best route leads away from the goal first. The agent has no idea of "
+            explanation="The best route passes the goal and turns back. The agent has no idea of "
             "distance to mislead it, only values that were passed back step by step.",
             environment="windy-gridworld",
             recipe="q-learning",
@@ -178,8 +178,8 @@ _N_STEP = Chapter(
             task="Learn the values of a 19-state random walk from only 10 episodes. Choose n and "
             "the step size for the least error.",
             hint="The two settings interact: the larger n is, the smaller the best step size.",
-            explanation="With n = 1, news moves one state an episode. With a large n, every state "
-            "gets the same noisy return. About four steps is the best trade here.",
+            explanation="With n = 1, news moves about one state an episode. With a large n, every "
+            "state gets the same noisy return. About four steps is the best trade here.",
             environment="random-walk",
             recipe="n-step-td",
             settings={"episodes": 10, "states": 19, "initial_value": 0.0, "step_size": 0.1},
@@ -205,8 +205,8 @@ _PLANNING = Chapter(
             title="Think before you walk",
             task="Real steps are expensive. Get Dyna-Q through a maze ten times in as few as "
             "you can, with at most five planning updates for each.",
-            hint="Most steps go into the first, blind search. The goal pays 1: what if untried "
-            "actions looked promising, and tried ones lost that look at once?",
+            hint="With planning, most steps go into the first, blind search. The goal pays 1: what "
+            "if untried actions looked promising, and tried ones lost that look at once?",
             explanation="Planning spreads the first reward, but cannot find it. With optimistic "
             "values and a large step size, it also steers the search to untried actions.",
             environment="dyna-maze",
@@ -227,10 +227,10 @@ _PLANNING = Chapter(
             title="The restless planner",
             task="Dyna-Q+ should settle on a route of about 20 steps, and this one wanders for "
             "thousands. The goal pays 1. One setting is wrong. Find it.",
-            hint="It plans with rewards that are partly invented. How large are they, beside the "
-            "real one?",
-            explanation="The bonus grows with the time since an action was tried. At 0.01 it soon "
-            "exceeds the goal's reward, so curiosity pays better than the task.",
+            hint="It plans with an invented reward on every step, and the goal pays only once. "
+            "What do the invented ones add up to?",
+            explanation="Each bonus is only about 0.1, but they never end. Their discounted sum is "
+            "about 3, so wandering is worth more than the goal's 1.",
             environment="dyna-maze",
             recipe="dyna-q-plus",
             settings={"episodes": 30, "step_size": 0.5, "planning_steps": 10, "bonus": 0.01},
