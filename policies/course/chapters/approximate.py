@@ -210,8 +210,8 @@ _SELF_PLAY = Chapter(
             "training. Climb as far as you can.",
             hint="A table is weakest in positions that it has seldom seen. Set up two threats at "
             "once; v shows what it believes.",
-            explanation="Values spread backwards from won and lost positions, so the table learns "
-            "to finish a game before it learns to avoid a trap.",
+            explanation="The table starts with the values of finished games, so it always takes a "
+            "win. Those must spread backwards, game by game, before it avoids a trap.",
             environment="tictactoe",
             game="play",
             levels=(1, 2, 4),
