@@ -20,7 +20,7 @@ from policies.training.messages import (
     WorkerReady,
     WorkerWarm,
 )
-from policies.training.processes import spawn_process
+from policies.training.processes import poll_connection, spawn_process
 from policies.training.worker import serve_jobs
 from policies.user_agents.output import AgentOutput, OutputBuffer
 
@@ -72,7 +72,7 @@ class _Worker:
     def exchange_messages(self) -> bool:
         """Receive messages, send the job once it is ready, and return whether `handle` changed."""
         has_changed = False
-        while self.connection.poll():
+        while poll_connection(self.connection):
             message = self.connection.recv()
             if isinstance(message, WorkerReady):
                 self.is_ready = True
@@ -153,7 +153,11 @@ class WorkerPool:
     def stop_job(self, handle: JobHandle) -> None:
         """Stop the job and save its run. A job that has not started is cancelled."""
         worker = self._find_worker(handle)
-        if worker and (handle.has_started or worker.connection.poll()) and not worker.is_ready:
+        if (
+            worker
+            and (handle.has_started or poll_connection(worker.connection))
+            and not worker.is_ready
+        ):
             self.send_command(handle, Stop())
             if handle.job.recipe.agent:
                 worker.stop_time = worker.stop_time or monotonic()

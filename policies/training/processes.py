@@ -1,4 +1,4 @@
-"""Starting a child process from a terminal program."""
+"""Starting a child process from a terminal program, and polling its pipe."""
 
 import multiprocessing
 import signal
@@ -26,3 +26,14 @@ def spawn_process(
         signal.signal(signal.SIGINT, previous_handler)
     child_connection.close()
     return process, connection
+
+
+def poll_connection(connection: Connection, timeout: float = 0) -> bool:
+    """Return whether, within `timeout` seconds, `connection.recv` can be called without waiting.
+
+    If the other end has closed, it can, and raises. `poll` says so on Unix but raises on Windows.
+    """
+    try:
+        return connection.poll(timeout)
+    except BrokenPipeError:
+        return True

@@ -9,7 +9,7 @@ from threading import Thread
 
 from engine import InputError
 from policies.plot import Plot, PlotStatus
-from policies.training.processes import spawn_process
+from policies.training.processes import poll_connection, spawn_process
 from policies.training.sweep_runner import PlotRequest, iterate_plots
 from policies.user_agents.isolation import AgentChannel
 from policies.user_agents.output import AgentOutput, OutputBuffer
@@ -35,7 +35,7 @@ class PlotProcess:
     def poll(self) -> bool:
         """Receive what has arrived, and return whether `plot` or `error` changed."""
         has_changed = False
-        while not self.is_finished and self._connection.poll():
+        while not self.is_finished and poll_connection(self._connection):
             has_changed = True
             try:
                 message = self._connection.recv()

@@ -30,6 +30,7 @@ from policies.training.messages import (
     WorkerReady,
     WorkerWarm,
 )
+from policies.training.processes import poll_connection
 from policies.training.trainer import Trainer
 from policies.user_agents.errors import AgentError, AgentInterrupted, format_traceback
 from policies.user_agents.isolation import AgentChannel
@@ -52,7 +53,7 @@ def serve_jobs(connection: Connection, warm_up_jobs: Sequence[Job]) -> None:
     with suppress(EOFError, OSError):
         connection.send(WorkerReady())
         for job in warm_up_jobs:
-            if not connection.poll():
+            if not poll_connection(connection):
                 trainer = Trainer(job)
                 trainer.compile_loop()
                 trainer.advance()
@@ -128,7 +129,7 @@ class _JobRunner:
             self._apply_command(command)
         self._send_report()
         while not trainer.stop_reason:
-            if self._connection.poll(self._get_idle_seconds()):
+            if poll_connection(self._connection, self._get_idle_seconds()):
                 self._apply_command(self._connection.recv())
             elif self._speed != 0:
                 self._advance_trainer()

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import Connection
 from time import monotonic
 from typing import Generic, TypeVar
 
-from policies.training.processes import spawn_process
+from policies.training.processes import poll_connection, spawn_process
 from policies.user_agents.definition import UserAgent, inspect_agent
 from policies.user_agents.errors import (
     AgentError,
@@ -45,7 +45,7 @@ class AgentProcess(Generic[Result]):
 
     def poll(self, timeout: float = 0) -> bool:
         """Wait up to `timeout` seconds for a message, and return whether it has finished."""
-        if not self._connection.closed and wait([self._connection], timeout):
+        if not self._connection.closed and poll_connection(self._connection, timeout):
             self._receive_messages()
         if not self._connection.closed and monotonic() > self._deadline:
             if self._is_interrupted:
@@ -61,7 +61,7 @@ class AgentProcess(Generic[Result]):
         self._connection.close()
 
     def _receive_messages(self) -> None:
-        while not self._connection.closed and self._connection.poll():
+        while not self._connection.closed and poll_connection(self._connection):
             try:
                 message = self._connection.recv()
             except (EOFError, OSError):
