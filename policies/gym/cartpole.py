@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from engine.arrays import Bools, Ints
+from engine.environments.interfaces import Observations
 from policies.gym.description import BoxObservations, GymDescription
 from policies.gym.task import GymTask
 
@@ -19,7 +23,7 @@ CARTPOLE = GymDescription(
 
 @dataclass(frozen=True, kw_only=True)
 class CartPoleTask(GymTask):
-    outcome_names = {0: "fell", 2: "balanced"}
+    outcome_names = {1: "fell", 2: "balanced"}  # index 0 is for a goal, and 1 for a failure
 
     @property
     def variant(self) -> str:
@@ -29,3 +33,6 @@ class CartPoleTask(GymTask):
     def optimal_return(self) -> float:
         """Each step pays 1."""
         return float(self.max_steps)
+
+    def classify_outcomes(self, final_observations: Observations, terminated: Bools) -> Ints:
+        return np.where(terminated, 1, 2)

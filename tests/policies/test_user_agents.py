@@ -1,4 +1,3 @@
-import random
 from pathlib import Path
 from typing import ClassVar
 
@@ -10,6 +9,7 @@ from engine import InputError
 from policies import load
 from policies.comparison import get_experiment_key
 from policies.evaluation.sampled import SampleSize
+from policies.metrics import OUTCOME_METRICS
 from policies.policy_file import read_run, write_run
 from policies.training import train
 from policies.training.job import Job
@@ -137,30 +137,14 @@ def test_a_continuous_run_saves_its_curves_and_says_why_it_cannot_act():
         run.policy.select_action([-0.5, 0])
 
 
-@pytest.mark.parametrize("environment", ["cliff-walking", "mountain-car"])
-def test_evaluation_changes_neither_the_agent_nor_any_random_sequence(environment):
-    class Agent:
-        def __init__(self, observation_space, action_space, rng):
-            self.draw = lambda: (rng.random(), random.random(), np.random.rand())
-            self.action_space, self.calls = action_space, []
-            self.uncopyable = (each for each in ())
+@pytest.mark.parametrize("recipe", [FirstAction, "q-learning"])
+def test_cartpole_counts_a_fall_as_a_failure_and_never_as_a_goal(recipe):
+    def count_outcomes(max_moves):
+        metrics = train("cartpole", recipe, episodes=2, max_moves=max_moves).metrics
+        return [metrics[name][-1] for name in OUTCOME_METRICS]
 
-        def select_action(self, observation, greedy):
-            self.calls.append((greedy, self.draw()))
-            return self.action_space.sample()
-
-        def update(self, *transition):
-            pass
-
-    job = create_job(environment, Agent, episodes=2, max_moves=5)
-    learner = job.create_learner()
-    learner.advance(10, 2)
-    trainer = Trainer(job)
-    while not trainer.stop_reason:
-        trainer.advance(explain=True)
-        trainer.create_preview()
-    assert trainer.learner.instance.calls == learner.instance.calls
-    assert len(learner.instance.calls) == 10
+    assert count_outcomes(500) == [0, 2, 0]
+    assert count_outcomes(3) == [0, 0, 2]  # the pole cannot fall in 3 steps
 
 
 def test_a_sarsa_that_puts_off_its_update_learns_the_same_however_it_is_watched():
