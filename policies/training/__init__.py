@@ -8,6 +8,7 @@ from engine import InputError, Maze
 from policies.run import Run
 from policies.storage.maze_files import find_maze
 from policies.training.job import Job
+from policies.training.threads import limit_threads
 from policies.training.trainer import Trainer
 from policies.user_agents.definition import inspect_agent, resolve_recipe
 from policies.user_agents.source import create_source
@@ -33,5 +34,7 @@ def train(
     if maze is not None and not isinstance(maze, Maze):
         maze = find_maze(maze)
     choice = resolve_recipe(recipe) if agent is None else inspect_agent(create_source(agent))
-    trainer = Trainer(Job.from_names(game, choice, maze, **settings))
-    return replace(trainer.run_to_end(), agent=getattr(trainer.learner, "instance", None))
+    job = Job.from_names(game, choice, maze, **settings)
+    with limit_threads([job]):
+        trainer = Trainer(job)
+        return replace(trainer.run_to_end(), agent=getattr(trainer.learner, "instance", None))

@@ -27,6 +27,7 @@ from policies.training.sweep_runner import (
     compute_plot,
     create_run_count_spec,
 )
+from policies.training.threads import limit_threads
 from policies.user_agents.definition import UserAgent, resolve_recipe
 
 MAX_SERIES = 100
@@ -168,7 +169,9 @@ def run_sweep(
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise InputError(f"vary[{name!r}] must be a list of values, not {values!r}")
         grid[name] = list(values)
-    return compute_plot(SweepRequest(environment, names, grid, settings, seeds, metric, maze))
+    request = SweepRequest(environment, names, grid, settings, seeds, metric, maze)
+    with limit_threads(experiment.job for experiment in request.experiments):
+        return compute_plot(request)
 
 
 def split_list(text: str) -> list[str]:

@@ -5,7 +5,7 @@ The command line, the app's worker processes, the benchmarks and the tests all d
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import UTC, datetime
 from time import perf_counter
 from typing import Any
@@ -25,6 +25,7 @@ from policies.training.job import Job, get_metric_name
 from policies.training.maze_edits import create_edited_task, get_edited_values, measure_edit
 from policies.training.schedule import SHORT_RUN_EPISODES, iterate_evaluation_episodes
 from policies.update_trace import UpdateTrace
+from policies.user_agents.global_generators import preserve_global_generators
 
 MAX_SQUARED_ERROR = 1e30  # beyond any task's returns, and well within the range of a float
 FULL_EVALUATION_RATIO = 2  # of the episode counts at two evaluations that cannot be skipped
@@ -56,7 +57,8 @@ class Trainer:
         self._saved_checkpoint: Checkpoint | None = None  # from the last call of `get_run`
         with self._measure_time():
             self.learner = job.create_learner()
-            self._evaluator = job.create_evaluator(job.task, self.learner)
+            with self._isolate_evaluation():
+                self._evaluator = job.create_evaluator(job.task, self.learner)
         if compile_rollouts := getattr(self._evaluator, "compile_rollouts", None):
             compile_rollouts(self.get_policy())  # compilation is not part of `seconds`
         with self._measure_time():
@@ -301,7 +303,12 @@ class Trainer:
 
     def _evaluate_policy(self) -> Checkpoint:
         policy = self.get_policy()
-        return self._create_checkpoint(policy, self._evaluator.evaluate_policy(policy))
+        with self._isolate_evaluation():
+            return self._create_checkpoint(policy, self._evaluator.evaluate_policy(policy))
+
+    def _isolate_evaluation(self) -> AbstractContextManager[None]:
+        """Keep an environment under evaluation off the global generators of a user's agent."""
+        return preserve_global_generators() if self.job.recipe.agent else nullcontext()
 
     def _create_checkpoint(self, policy: Policy, metrics: dict[str, Any]) -> Checkpoint:
         score = metrics.pop("score", None)

@@ -4,8 +4,8 @@ import math
 import operator
 import reprlib
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
-from copy import copy, deepcopy
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.random import Generator
 
 from engine import InputError
 from engine.arrays import Floats
+from policies.user_agents.copying import copy_agent
 from policies.user_agents.errors import AgentError, convert_exception
 from policies.user_agents.global_generators import (
     preserve_global_generators,
@@ -40,8 +41,7 @@ class AgentAdapter:
         settings: Mapping[str, object],
     ) -> None:
         self.action_count, self.first_action = int(action_space.n), int(action_space.start)
-        self._rng, self._spaces = rng, (observation_space, action_space)
-        for space in self._spaces:  # for an agent that explores with `action_space.sample()`
+        for space in (observation_space, action_space):  # an agent may call their `sample`
             space.seed(int(rng.spawn(1)[0].integers(2**32)))
         try:
             with hide_arguments():
@@ -136,45 +136,29 @@ class AgentAdapter:
         except (TypeError, ValueError, KeyError, RuntimeError, OverflowError):
             return np.zeros(0)
 
+    def get_attribute(self, name: str) -> object:
+        """Return the agent's attribute `name`, or None. A property cannot rebind any other."""
+        is_property = isinstance(getattr(type(self.instance), name, None), property)
+        return getattr(copy(self.instance) if is_property else self.instance, name, None)
+
     @contextmanager
     def open_copy(self) -> Iterator[Self]:
-        """A copy to evaluate, so that the agent keeps its counters and any pending action.
+        """Yield a copy to evaluate, whose calls change nothing that the agent learns from.
 
-        Every random generator that the two share is restored afterwards. What the copy prints is
-        shown only if it fails.
+        What the copy prints is shown only if it fails.
         """
         output, adapter = OutputBuffer(), copy(self)
         try:
-            with self._preserve_generators(), redirect_stdout(output), redirect_stderr(output):
-                adapter.instance = self._copy_instance()
+            with (
+                preserve_global_generators(),
+                copy_agent(self.instance) as adapter.instance,
+                redirect_stdout(output),
+                redirect_stderr(output),
+            ):
                 yield adapter
         except AgentError:
             print(output.getvalue(), end="")
             raise
-
-    def _copy_instance(self) -> Any:
-        shared = {id(each): each for each in (self._rng, *self._spaces)}
-        try:
-            return deepcopy(self.instance, dict(shared))
-        except Exception:  # an attribute such as an open file, which the copy then shares
-            for value in getattr(self.instance, "__dict__", {}).values():
-                try:
-                    deepcopy(value, {**shared, id(self.instance): self.instance})
-                except Exception:
-                    shared[id(value)] = value
-        try:
-            return deepcopy(self.instance, shared)
-        except Exception as error:
-            raise AgentError(
-                f"copy.deepcopy cannot copy the agent to evaluate it: {error}"
-            ) from error
-
-    @contextmanager
-    def _preserve_generators(self) -> Iterator[None]:
-        with preserve_global_generators(), ExitStack() as stack:
-            for rng in (self._rng, *(space.np_random for space in self._spaces)):
-                stack.callback(setattr, rng.bit_generator, "state", rng.bit_generator.state)
-            yield
 
 
 def _format_value(value: object, *, shows_type: bool = False) -> str:

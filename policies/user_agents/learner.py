@@ -1,6 +1,7 @@
 """The `Learner` that runs a user's agent in an environment."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from numbers import Real
 from time import perf_counter
@@ -54,6 +55,8 @@ class UserLearner(AgentLearner):
         self._episode_count = 0
         self._last_step: tuple[Transition, float | None] | None = None  # with its TD error
         super().__init__(cast(Any, self.adapter), config, task, rng)
+        # It lasts between calls of `advance`, since the agent may change it in place.
+        self._observation = self.spaces.convert_state(self.current_state)
         self.steps_per_call = 1
         self._live_names = [name for name, spec in user_agent.specs.items() if spec.live]
         self._read_hyperparameters()
@@ -96,7 +99,7 @@ class UserLearner(AgentLearner):
         next_state, episode_return, episode_length = episode
         episode_count = step_count = error_count = 0
         squared_error, max_episodes = 0.0, len(log.returns)
-        observation = convert_state(next_state)
+        observation = self._observation
         while step_count < max_steps and episode_count < max_episodes:
             state, action = next_state, agent.select_action(observation, False)
             next_state, reward, terminated, truncated = outcome = environment.step(action, rng)
@@ -121,22 +124,28 @@ class UserLearner(AgentLearner):
                 episode_count += 1
                 next_state, episode_return, episode_length = environment.reset(rng), 0.0, 0
                 observation = convert_state(next_state)
+        self._observation = observation
         if step_count:
             self._last_step = Transition(state, action, reward, outcome[0], *outcome[2:]), error
         counts = episode_count, step_count, step_count, error_count
         return (next_state, episode_return, episode_length, *counts, squared_error)
 
-    def advance_with_trace(self) -> Progress:
-        state = self.current_state
-        before = self._read_values(state)
-        progress = self.advance(1, 1)
-        progress.trace = self._explain_step(before, self._read_values(state))
+    def replace_task(self, task: Task) -> Progress:
+        progress = super().replace_task(task)
+        self._observation = self.spaces.convert_state(self.current_state)
         return progress
 
-    def _read_values(self, state: Observation) -> Floats | None:
+    def advance_with_trace(self) -> Progress:
+        observation = copy(self._observation)
+        before = self._read_values(observation)
+        progress = self.advance(1, 1)
+        progress.trace = self._explain_step(before, self._read_values(observation))
+        return progress
+
+    def _read_values(self, observation: object) -> Floats | None:
         if not self.adapter.has_values:
             return None
-        values: Floats = tabulate_values(self.adapter, [self.spaces.convert_state(state)])[0]
+        values: Floats = tabulate_values(self.adapter, [copy(observation)])[0]
         return values
 
     def _explain_step(self, before: Floats | None, after: Floats | None) -> UpdateTrace:
@@ -165,7 +174,7 @@ class UserLearner(AgentLearner):
 
     def _read_hyperparameters(self) -> None:
         """A setting is live if the agent keeps it in an attribute of the same name."""
-        values = {name: getattr(self.adapter.instance, name, None) for name in self._live_names}
+        values = {name: self.adapter.get_attribute(name) for name in self._live_names}
         self.hyperparameters = {
             name: float(value) for name, value in values.items() if isinstance(value, float | Real)
         }
