@@ -103,7 +103,7 @@ class _Copier(pickle.Pickler):
         return self._reduce_instance(value)
 
     def _reduce_instance(self, value: Any) -> Any:
-        kind = type(value)
+        kind: Any = type(value)
         is_users = self._is_users_module(kind.__module__)
         if hasattr(kind, "__del__") and not (is_users or kind in (io.StringIO, io.BytesIO)):
             # A copy's finalizer could release a resource that the original still uses.
