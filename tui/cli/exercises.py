@@ -9,7 +9,8 @@ from typing import Any
 
 import click
 
-from policies.course.exercises.catalog import EXERCISES, find_exercise
+from engine import InputError
+from policies.course.exercises.catalog import EXERCISES, Exercise, find_exercise
 from policies.course.exercises.checking import (
     RESULT_EXPORT,
     TIMEOUT_SECONDS,
@@ -63,13 +64,15 @@ def write_exercise(name: str, out: str | None, force: bool, as_json: bool) -> No
     type=click.FloatRange(0.1, 3600),
     default=TIMEOUT_SECONDS,
     metavar="SECONDS",
-    help=f"For each file. Default: {TIMEOUT_SECONDS:g}.",
+    help=f"CPU time for each run of a file. Default: {TIMEOUT_SECONDS:g}.",
 )
 @json_option
 def check_solutions(
     name: str, files: tuple[str, ...], out: str | None, force: bool, timeout: float, as_json: bool
 ) -> int:
     """Check solutions of an exercise. Exits with 0 if all pass, and 1 if not.
+
+    A pass ticks the exercise in the Course, unless you check several files or use --out.
 
     This runs the code in each FILE, with your permissions. Each gets its own process and a
     timeout, but no sandbox, so check only files that you would run yourself.
@@ -108,9 +111,24 @@ def check_solutions(
         print_text(results[0][1].traceback)
     else:
         lines.append(summary)
+    # Several files, or a CSV of marks, are a teacher's check of other people's work.
+    if len(paths) == 1 and passed_count and not csv_path:
+        lines += _record_pass(exercise)
     lines += [f"Saved {csv_path}"] * bool(csv_path)
     print_result(as_json, {"exercise": exercise.name, **data, "results": entries}, lines)
     return ExitStatus.SUCCESS if passed_count == len(paths) else ExitStatus.FAILED
+
+
+def _record_pass(exercise: Exercise) -> list[str]:
+    """Tick `exercise` in the Course, and return the lines that say so."""
+    from tui.state.course_progress import CourseProgress  # slow, since it loads every chapter
+
+    try:
+        CourseProgress().record_pass(exercise.name)
+    except InputError as error:  # the verdict stands
+        print_message(f"The Course could not record this pass: {error}")
+        return []
+    return [f"{exercise.title} is ticked in the Course."]
 
 
 def _summarize_result(path: Path, result: CheckResult) -> dict[str, Any]:

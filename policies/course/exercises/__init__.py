@@ -12,7 +12,7 @@
 In the app, create a `CheckHandle` on the main thread and poll it from a timer:
 
     handle = CheckHandle(find_exercise("sarsa"), path)
-    if result := handle.poll():  # None until the check has finished, usually within a second
+    if result := handle.poll():  # None until the check has finished, usually in a second or two
         show(result.passed, result.diagnosis, result.traceback, result.output)
     handle.cancel()  # if the screen closes first
 

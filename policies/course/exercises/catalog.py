@@ -145,7 +145,7 @@ an A' that is then never taken.""",
         "double_checks:check_double_q_learning",
         _TD_DEFAULTS | {"step_size": 0.1},
         f"""\
-Keep two tables, Q1 and Q2, that start at 0. After each step, toss a coin and
+Keep two tables, Q1 and Q2, that start equal. After each step, toss a coin and
 either make this update, or the same with the tables swapped:
 
     best = argmax Q1(S', .)

@@ -12,6 +12,7 @@ from pkgutil import resolve_name
 
 from engine import InputError
 from policies.course.exercises.catalog import Exercise
+from policies.course.exercises.cpu_timeout import limit_cpu_time
 from policies.course.exercises.result import CheckResult
 from policies.storage.csv_export import escape_formula
 from policies.storage.files import decode_file_name, write_atomically
@@ -20,7 +21,10 @@ from policies.training.pool import count_usable_cores
 from policies.user_agents.process import AgentProcess
 from policies.user_agents.source import AgentFile
 
-TIMEOUT_SECONDS = 10.0
+TIMEOUT_SECONDS = 10.0  # of CPU time, for each trial
+# Code that blocks uses no CPU time. Its limit is far beyond what a busy machine needs.
+MIN_WALL_SECONDS = 60.0
+WALL_SECONDS_PER_CPU_SECOND = 12
 MAX_OUTPUT_LENGTH = 2000
 _COLUMNS = ("file", "exercise", "passed", "mistake", "diagnosis")
 
@@ -34,11 +38,12 @@ class CheckHandle:
         self.result: CheckResult | None = None
         self._process: AgentProcess[CheckResult] | None = None
         try:
-            function = partial(_judge_file, exercise, AgentFile.read_file(path))
+            function = partial(_judge_file, exercise, AgentFile.read_file(path), timeout_seconds)
         except InputError as error:
             self.result = CheckResult(False, str(error))
         else:
-            self._process = AgentProcess(function, timeout_seconds)
+            wall_seconds = max(MIN_WALL_SECONDS, WALL_SECONDS_PER_CPU_SECOND * timeout_seconds)
+            self._process = AgentProcess(function, wall_seconds)
 
     def poll(self, timeout: float = 0) -> CheckResult | None:
         """Return `result`, which is None while the check runs. Wait at most `timeout` seconds."""
@@ -56,9 +61,11 @@ class CheckHandle:
             self._process = None
 
 
-def _judge_file(exercise: Exercise, file: AgentFile) -> CheckResult:
-    """Only the child process imports the checks, and with them Gymnasium."""
-    result: CheckResult = resolve_name(f"{__package__}.judge:judge_agent")(exercise, file)
+def _judge_file(exercise: Exercise, file: AgentFile, timeout_seconds: float) -> CheckResult:
+    """Judge `file` in the child process, which alone imports the checks and Gymnasium."""
+    judge_agent = resolve_name(f"{__package__}.judge:judge_agent")
+    with limit_cpu_time(timeout_seconds) as restart_timer:
+        result: CheckResult = judge_agent(exercise, file, restart_timer)
     return result
 
 

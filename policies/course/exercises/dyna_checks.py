@@ -6,20 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
-from policies.course.exercises.recording import MDP, SETTINGS, Step, is_close
+from policies.course.exercises.recording import Step, is_close
 from policies.course.exercises.result import CheckResult, Mistake, create_failure
-from policies.course.exercises.rules import HINT, Mismatch, compare_tables, judge_updates
-from policies.course.exercises.submission import Submission, format_settings
-from policies.course.exercises.td_checks import judge_td_method
+from policies.course.exercises.rules import HINT, Mismatch, UpdateJudge, compare_tables
+from policies.course.exercises.selection_checks import judge_epsilon_greedy_agent
+from policies.course.exercises.submission import TD_PARAMETERS, Submission
+from policies.course.exercises.td_checks import create_td_judge
 from policies.course.exercises.td_rules import (
     Target,
     get_bootstrap_weight,
     iterate_bootstrap_mistakes,
     move_value,
 )
+from policies.course.exercises.trials import MDP_TRIALS, Trial
 
-DETERMINISTIC_MDP = MDP._replace(noise=(0.0,))
-PLANNING_STEP_COUNT = 100  # real steps; later the values have converged, and show little
+PARAMETERS = (*TD_PARAMETERS, "planning_steps")
+TRIALS = [trial._replace(world=trial.world._replace(noise=(0.0,))) for trial in MDP_TRIALS]
+PLANNING_STEP_COUNT = 60  # real steps; later the values have converged, and show little
 MANY_PLANNING_STEPS = 10
 MIN_CHANGED_ENTRIES = 4  # in at least one real step with `MANY_PLANNING_STEPS`
 
@@ -66,7 +69,7 @@ def _apply_update(table: Floats, step: Step, mistakes: Sequence[Mistake]) -> Flo
     next_value = max(table[step.next_state].tolist())
     target = step.reward + get_bootstrap_weight(step, mistakes) * next_value
     table, entry = table.copy(), (step.state, step.action)
-    table[entry] = move_value(table[entry], target, mistakes)
+    table[entry] = move_value(table[entry], target, mistakes, step.settings.step_size)
     return table
 
 
@@ -75,29 +78,50 @@ def check_dyna_q(submission: Submission) -> CheckResult | None:
 
 
 def _check_learning(submission: Submission) -> CheckResult | None:
-    settings = SETTINGS | {"planning_steps": 0}
-    return judge_td_method(
-        submission.record_steps(DETERMINISTIC_MDP, settings), settings, Target.MAXIMUM
-    )
+    recordings = (submission.record_trial(trial, PARAMETERS) for trial in TRIALS)
+    return judge_epsilon_greedy_agent(recordings, create_td_judge(Target.MAXIMUM))
+
+
+def _add_planning(trial: Trial, planning_steps: int, step_count: int) -> Trial:
+    return Trial(trial.world, trial.settings._replace(planning_steps=planning_steps), step_count)
 
 
 def _check_planning(submission: Submission) -> CheckResult | None:
-    settings = SETTINGS | {"planning_steps": 1}
-    steps = submission.record_steps(DETERMINISTIC_MDP, settings, (), PLANNING_STEP_COUNT).steps
-    rules = map(PlanningRule, [(Mistake.NO_PLANNING,), *iterate_bootstrap_mistakes()])
-    hint = f"{HINT} Planning must draw only pairs that were tried, and use Q-learning's target."
-    return judge_updates(steps, rules, format_settings(settings), hint)
+    judge = UpdateJudge(
+        map(PlanningRule, [(Mistake.NO_PLANNING,), *iterate_bootstrap_mistakes()]),
+        f"{HINT} Planning must draw only pairs that were tried, and use Q-learning's target.",
+    )
+    for trial in TRIALS:
+        if 0 < trial.settings.epsilon < 1:
+            planning_trial = _add_planning(trial, 1, PLANNING_STEP_COUNT)
+            if failure := judge.judge_recording(
+                submission.record_trial(planning_trial, PARAMETERS)
+            ):
+                return failure
+    return None
 
 
 def _check_breadth(submission: Submission) -> CheckResult | None:
-    settings = SETTINGS | {"planning_steps": MANY_PLANNING_STEPS}
-    steps = submission.record_steps(DETERMINISTIC_MDP, settings, (), PLANNING_STEP_COUNT).steps
-    count = max(np.count_nonzero(step.after != step.before) for step in steps)
-    if count >= MIN_CHANGED_ENTRIES:
-        return None
-    return create_failure(
-        f"Planning went wrong, with {format_settings(settings)}:\n"
-        f"  expected {MIN_CHANGED_ENTRIES} or more values to change in some call of update\n"
-        f"  actual   at most {count}",
-        Mistake.NARROW_PLANNING,
+    """Check that planning makes several updates in a step, and reaches each pair in the model."""
+    trial = max(TRIALS, key=lambda each: each.settings.epsilon)
+    recording = submission.record_trial(
+        _add_planning(trial, MANY_PLANNING_STEPS, 3 * PLANNING_STEP_COUNT), PARAMETERS
     )
+    changes = np.array([step.after != step.before for step in recording.steps])
+    heading = f"Planning went wrong {recording.context}:\n"
+    if (count := changes.sum(axis=(1, 2)).max()) < MIN_CHANGED_ENTRIES:
+        return create_failure(
+            f"{heading}  expected {MIN_CHANGED_ENTRIES} or more values to change in some call of "
+            f"update\n  actual   at most {count}",
+            Mistake.NARROW_PLANNING,
+        )
+    for index, step in enumerate(recording.steps):
+        changes[index, step.state, step.action] = False  # the real update
+    for step in recording.steps[: PLANNING_STEP_COUNT * 2 // 3]:
+        if not changes[:, step.state, step.action].any():
+            return create_failure(
+                f"{heading}  expected planning to update Q({step.state}, {step.action}), which "
+                f"was tried\n  actual   0 such updates in {len(changes)} steps",
+                Mistake.NARROW_PLANNING,
+            )
+    return None

@@ -1,20 +1,35 @@
 """Judges an agent in this process."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pkgutil import resolve_name
 
 from policies.course.exercises.catalog import Exercise
-from policies.course.exercises.result import CheckResult
+from policies.course.exercises.result import CheckResult, Mistake
 from policies.course.exercises.submission import Submission
 from policies.user_agents.errors import AgentError
 from policies.user_agents.source import AgentSource
 
 
-def judge_agent(exercise: Exercise, source: AgentSource) -> CheckResult:
-    """This runs the agent's code, with no timeout."""
+def judge_agent(
+    exercise: Exercise, source: AgentSource, on_trial_start: Callable[[], None] = lambda: None
+) -> CheckResult:
+    """Run the code in `source`, with no timeout. Call `on_trial_start` before each trial."""
     try:
-        result: CheckResult | None = resolve_name(f"{__package__}.{exercise.check}")(
-            Submission(source)
-        )
+        submission = Submission(source, on_trial_start)
+    except AgentError as error:
+        return CheckResult(False, str(error), traceback=error.traceback)
+    result = _run_check(exercise, submission)
+    if not result.passed and submission.has_swapped_parameters():
+        submission.swaps_arguments = True
+        if _run_check(exercise, submission).passed:  # the swap explains everything
+            return replace(result, mistakes=(Mistake.SWAPPED_ARGUMENTS,))
+    return result
+
+
+def _run_check(exercise: Exercise, submission: Submission) -> CheckResult:
+    try:
+        result: CheckResult | None = resolve_name(f"{__package__}.{exercise.check}")(submission)
     except AgentError as error:
         return CheckResult(False, str(error), traceback=error.traceback)
     return result or CheckResult(True, "Its updates and its selection of actions are correct.")

@@ -7,10 +7,11 @@ from itertools import product
 import numpy as np
 
 from engine.arrays import Floats
-from policies.course.exercises.recording import DISCOUNT, STEP_SIZE, Step, is_close
+from policies.course.exercises.recording import Step, is_close
 from policies.course.exercises.result import Mistake
 from policies.course.exercises.rules import Mismatch, compare_tables, find_difference, format_number
 from policies.course.exercises.td_rules import compute_expected_value, format_update, move_value
+from policies.course.exercises.trials import Settings
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class MonteCarloRule:
                 continue
             episode, start = steps[start : index + 1], index + 1
             results = [
-                self._apply_episode(episode, tail, step.before, counts)
+                self._apply_episode(episode, tail, step.before, counts, step.settings)
                 for tail in self._list_tail_values(step)
             ]
             matches = [each for each in results if is_close(step.after, each[0])]
@@ -52,14 +53,20 @@ class MonteCarloRule:
         is_mistaken = step.terminated and Mistake.PAST_TERMINATION in self.mistakes
         if is_mistaken or (step.truncated and self.on_truncation == "bootstrap"):
             values = step.before[step.next_state]
-            return [*sorted(values.tolist(), reverse=True), compute_expected_value(values)]
+            mean = compute_expected_value(values, step.settings.epsilon)
+            return [*sorted(values.tolist(), reverse=True), mean]
         return [0.0]
 
     def _apply_episode(
-        self, episode: Sequence[Step], tail: float, table: Floats, counts: Floats
+        self,
+        episode: Sequence[Step],
+        tail: float,
+        table: Floats,
+        counts: Floats,
+        settings: Settings,
     ) -> tuple[Floats, Floats, dict[tuple[int, int], str]]:
         """The new table and counts, and the formula of the last update of each entry."""
-        discount = 1.0 if Mistake.MISSING_DISCOUNT in self.mistakes else DISCOUNT
+        discount = 1.0 if Mistake.MISSING_DISCOUNT in self.mistakes else settings.discount
         returns, episode_return = [], tail
         for step in reversed(episode):
             episode_return = step.reward + discount * episode_return
@@ -72,7 +79,7 @@ class MonteCarloRule:
         formulas: dict[tuple[int, int], str] = {}
         for entry, target in returns:
             counts[entry] += 1
-            step_size = 1 / counts[entry] if self.is_average else STEP_SIZE
+            step_size = 1 / counts[entry] if self.is_average else settings.step_size
             formulas[entry] = format_update(table[entry], format_number(target), step_size)
             table[entry] = move_value(table[entry], target, self.mistakes, step_size)
         return table, counts, formulas

@@ -1,6 +1,7 @@
 """Runs an agent in a tiny environment, and records its values around each step."""
 
-from collections.abc import Mapping
+import random
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import cycle
 from typing import Any, NamedTuple
@@ -9,35 +10,12 @@ import numpy as np
 from gymnasium import spaces
 
 from engine.arrays import Floats
-from policies.user_agents.adapter import AgentAdapter, seed_global_generators
+from policies.course.exercises.trials import Settings, Trial
+from policies.user_agents.adapter import AgentAdapter
+from policies.user_agents.global_generators import seed_global_generators
 
-# They differ from every usual default, so that a constant in place of an argument shows.
-STEP_SIZE, DISCOUNT, EPSILON = 0.25, 0.8, 0.3
-SETTINGS = {"step_size": STEP_SIZE, "discount": DISCOUNT, "epsilon": EPSILON}
-STEP_COUNT = 600
-GREEDY_CHECK_COUNT = 30
-
-
-class World(NamedTuple):
-    """Every action of `final_state` terminates, with an ordinary state as the next observation.
-
-    Otherwise that state's values would stay 0, and bootstrapping from them would go unnoticed.
-    """
-
-    next_states: tuple[tuple[int, ...], ...]  # [state][action]
-    rewards: tuple[tuple[float, ...], ...]  # [state][action]
-    final_state: int
-    noise: tuple[float, ...] = (-1.0, -0.5, 0.0, 0.5, 1.0)  # one of these is added to a reward
-
-
-# No state follows itself, so consecutive updates never touch the same row of a table.
-MDP = World(
-    next_states=((1, 2, 3), (2, 0, 3), (0, 1, 3), (0, 1, 2)),
-    rewards=((4, 2, 3), (2, 5, 3), (3, 1.5, 6), (2, 7, 4)),
-    final_state=3,
-)
-BANDIT = World(next_states=((0, 0, 0, 0),), rewards=((1.5, 3, 2, 2.5),), final_state=0)
-_STEP_LIMITS = (2, 3, 6, 2, 8, 4, 7)
+_STEP_LIMITS = (2, 3, 6, 2, 8, 4, 7)  # of successive episodes
+_GREEDY_CHECK_COUNTS = {1, 2, 3, 5, 8, 13, 21, 34, 55}  # of terminated episodes
 
 
 class Step(NamedTuple):
@@ -50,10 +28,12 @@ class Step(NamedTuple):
     next_action: int | None  # None at the end of an episode
     before: Floats  # [state, action], once `action` was selected
     after: Floats  # the same, once the action of the following step was selected
+    settings: Settings
 
 
 @dataclass
 class Recording:
+    context: str  # names the world and the settings
     steps: list[Step] = field(default_factory=list)
     # A state, its values, and the action that was selected with `greedy=True`.
     greedy_selections: list[tuple[int, Floats, int]] = field(default_factory=list)
@@ -65,46 +45,49 @@ def is_close(first: Any, second: Any) -> bool:
     return bool(is_within.all() if isinstance(is_within, np.ndarray) else is_within)
 
 
-def list_best_actions(values: Floats) -> list[int]:
-    numbers = values.tolist()
+def list_best_actions(values: Iterable[float]) -> list[int]:
+    numbers = list(map(float, values))
     highest = max(numbers)
     return [action for action, value in enumerate(numbers) if is_close(value, highest)]
 
 
 def record_agent(
-    agent_class: type, settings: Mapping[str, object], world: World, step_count: int = STEP_COUNT
+    agent_class: type, arguments: Mapping[str, object], trial: Trial, context: str
 ) -> Recording:
-    """The calls are those of training. It goes on past `step_count` until an episode terminates."""
+    """Call a new `agent_class` as training does, past `trial.step_count` to a termination."""
+    world = trial.world
     state_count, action_count = np.shape(world.rewards)
-    rng, recording = np.random.default_rng(1), Recording()
+    rng, recording = random.Random(1), Recording(context)
     seed_global_generators(0)
     agent_spaces = spaces.Discrete(state_count), spaces.Discrete(action_count)
-    agent = AgentAdapter(agent_class, *agent_spaces, np.random.default_rng(0), settings)
+    agent = AgentAdapter(agent_class, *agent_spaces, np.random.default_rng(0), arguments)
 
     def read_table() -> Floats:
         return np.array([agent.get_action_values(state) for state in range(state_count)])
 
     limits, state = cycle(_STEP_LIMITS), 0
-    steps_left, greedy_checks_left = next(limits), GREEDY_CHECK_COUNT
+    steps_left, termination_count = next(limits), 0
     action, table = agent.select_action(state, False), read_table()
     while True:
-        reward = world.rewards[state][action] + world.noise[rng.integers(len(world.noise))]
-        next_state, terminated = world.next_states[state][action], state == world.final_state
+        reward = world.rewards[state][action] + rng.choice(world.noise)
+        next_state, terminated = world.next_states[state][action], state == state_count - 1
         steps_left -= 1
         truncated = steps_left == 0 and not terminated
         transition = state, action, reward, next_state, terminated, truncated
         agent.update(*transition)
-        is_last = terminated and len(recording.steps) >= step_count
-        if terminated and (greedy_checks_left > 0 or is_last):
-            greedy_checks_left -= 1
+        termination_count += terminated
+        is_last = terminated and len(recording.steps) >= trial.step_count
+        if is_last or (terminated and termination_count in _GREEDY_CHECK_COUNTS):
             _record_greedy_selections(agent, state_count, recording)
         if has_ended := terminated or truncated:
             starts = [each for each in range(state_count) if each != state] or [state]
-            next_state, steps_left = starts[rng.integers(len(starts))], next(limits)
+            next_state, steps_left = rng.choice(starts), next(limits)
         # Values are read after the next selection, since SARSA may put its update off until then.
         action, previous_table, table = agent.select_action(next_state, False), table, read_table()
         next_action = None if has_ended else action
-        recording.steps.append(Step(*transition, next_action, previous_table, table))
+        recording.steps.append(
+            Step(*transition, next_action, previous_table, table, trial.settings)
+        )
         if is_last:
             return recording
         state = next_state

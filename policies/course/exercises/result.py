@@ -16,6 +16,20 @@ class Mistake(Enum):
         "still includes the value of next_observation"
     )
     MISSING_DISCOUNT = "a missing discount: multiply what follows the reward by discount"
+    ADDED_DISCOUNT = (
+        "a discount that is added, not multiplied: the target is R + discount × the next value"
+    )
+    MAXIMUM_FROM_ZERO = (
+        "a maximum that starts at 0: if every Q(S', a) is negative, so is the highest of them"
+    )
+    UNSPLIT_TIES = (
+        "probabilities that sum to more than 1: actions that tie for the highest value must share "
+        "1 − epsilon"
+    )
+    SWAPPED_ARGUMENTS = (
+        "terminated and next_observation are swapped: the order is update(self, observation, "
+        "action, reward, next_observation, terminated, truncated)"
+    )
     Q_LEARNING_TARGET = "the wrong algorithm's target: it uses Q-learning's, the highest next value"
     SARSA_TARGET = "the wrong algorithm's target: it uses SARSA's, Q(S', A') for one next action"
     EXPECTED_SARSA_TARGET = (
@@ -44,6 +58,11 @@ class Mistake(Enum):
         "next action"
     )
     ONE_TABLE_LEARNS = "only one table learns: update each in about half of the steps"
+    BIASED_COIN = "a biased coin: update each table with probability 0.5"
+    ARGMAX_IN_WRONG_STATE = (
+        "the argmax is taken in S, not S': select the best action from the values of "
+        "next_observation"
+    )
     NO_PLANNING = "no planning: each real step must be followed by planning_steps simulated ones"
     NARROW_PLANNING = (
         "too little planning: make planning_steps updates, each of a random pair that was tried"
@@ -51,6 +70,12 @@ class Mistake(Enum):
     NO_EXPLORATION = "no exploration: with greedy=False it always selects the highest value"
     EXPLORATION_RATE = "the wrong rate of exploration: explore with probability epsilon"
     UNEXPLORED_ACTION = "an action that is never explored: draw from all action_space.n actions"
+    EXCLUDES_BEST_ACTION = (
+        "exploring among the other actions only: a random action can be the best one too"
+    )
+    STALE_NEXT_ACTION = (
+        "A' survives into the next episode: forget it when terminated or truncated is true"
+    )
     EXPLORES_WHEN_GREEDY = (
         "exploring when greedy: with greedy=True it must select an action of the highest value"
     )
@@ -65,13 +90,17 @@ class Mistake(Enum):
 @dataclass(frozen=True)
 class CheckResult:
     passed: bool
-    diagnosis: str  # what was checked; or what went wrong first, and the likely mistakes
+    evidence: str  # what was checked, or what went wrong first
     mistakes: tuple[Mistake, ...] = ()
     traceback: str = ""  # if the agent raised an exception
     output: str = ""  # the end of what it printed
+    hint: str = ""  # stands in for `mistakes` if there are none
+
+    @property
+    def diagnosis(self) -> str:
+        advice = [f"Likely mistake: {mistake.value}." for mistake in self.mistakes] or [self.hint]
+        return "\n".join([self.evidence, *advice]).rstrip()
 
 
 def create_failure(evidence: str, *mistakes: Mistake, hint: str = "") -> CheckResult:
-    """`hint` stands in for `mistakes` if there are none."""
-    advice = [f"Likely mistake: {mistake.value}." for mistake in mistakes] or [hint]
-    return CheckResult(False, "\n".join([evidence, *advice]).rstrip(), mistakes)
+    return CheckResult(False, evidence, mistakes, hint=hint)

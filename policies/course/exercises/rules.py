@@ -1,18 +1,19 @@
 """Diagnosis: a *rule* is a hypothesis about an agent's updates, either correct or mistaken.
 
-An agent passes if a correct rule explains all its steps. If not, the mistaken rule that explains
-most of them names the likely mistakes.
+An agent passes if one correct rule explains all its steps, in every world. If not, a mistaken rule
+names the likely mistakes, provided that it explains all of them.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import NamedTuple, Protocol
 
 from engine.arrays import Floats
-from policies.course.exercises.recording import Step, is_close
+from policies.course.exercises.recording import Recording, Step, is_close
 from policies.course.exercises.result import CheckResult, Mistake, create_failure
 
-MIN_EVIDENCE_STEPS = 10  # that a mistaken rule must explain beyond the first wrong step
+MAX_DEVIATIONS = 5  # a correct agent exceeds this in about one of a million comparisons
 HINT = (
     "No usual mistake explains this. Compare the formula with your code, and check that it uses "
     "the keyword arguments that it is given."
@@ -20,7 +21,7 @@ HINT = (
 
 
 class Mismatch(NamedTuple):
-    step_index: int
+    step_index: int | None  # None if each step is possible, but their frequencies are wrong
     expected: str
     actual: str
 
@@ -34,39 +35,55 @@ class Rule(Protocol):
         """The first step that the rule does not explain."""
 
 
-def judge_updates(
-    steps: Sequence[Step], rules: Iterable[Rule], context: str, hint: str = HINT
-) -> CheckResult | None:
-    """None if they are correct. `context` names the settings. Earlier `rules` win ties."""
-    rules, mismatches = sorted(rules, key=lambda rule: len(rule.mistakes)), []
-    for rule in rules:
-        if not rule.mistakes:
-            if (mismatch := rule.find_mismatch(steps)) is None:
-                return None
-            mismatches.append(mismatch)
-    first = max(mismatches, key=lambda each: each.step_index)
+class UpdateJudge:
+    """Judges the recordings of one agent in turn. Of equally simple `rules`, the earliest wins."""
 
-    mistakes: tuple[Mistake, ...] = ()
-    best_count = min(first.step_index + MIN_EVIDENCE_STEPS, len(steps) - 1)
-    for rule in rules:
-        if rule.mistakes and best_count < len(steps):
-            mismatch = rule.find_mismatch(steps)
-            if (count := mismatch.step_index if mismatch else len(steps)) > best_count:
-                mistakes, best_count = rule.mistakes, count
-    evidence = [
-        f"Transition {first.step_index + 1} went wrong, with {context}:",
-        f"  {format_step(steps[first.step_index])}",
-        f"  expected {first.expected}",
-        f"  actual   {first.actual}",
-    ]
-    return create_failure("\n".join(evidence), *mistakes, hint=hint)
+    def __init__(self, rules: Iterable[Rule], hint: str = HINT) -> None:
+        rules = sorted(rules, key=lambda rule: len(rule.mistakes))
+        self.correct_rules = [rule for rule in rules if not rule.mistakes]  # that fit so far
+        self._mistaken_rules = [rule for rule in rules if rule.mistakes]
+        self._hint = hint
+        self._recordings: list[Recording] = []
+
+    def judge_recording(self, recording: Recording) -> CheckResult | None:
+        """Return a failure unless a correct rule explains `recording` and all earlier ones."""
+        self._recordings.append(recording)
+        steps = recording.steps
+        results = [(rule, rule.find_mismatch(steps)) for rule in self.correct_rules]
+        self.correct_rules = [rule for rule, mismatch in results if not mismatch]
+        if self.correct_rules:
+            return None
+        index, expected, actual = max(
+            (mismatch for _, mismatch in results if mismatch),
+            key=lambda each: len(steps) if each.step_index is None else each.step_index,
+        )
+        heading = f"The updates went wrong {recording.context}:"
+        if index is not None:
+            heading = f"Transition {index + 1} went wrong {recording.context}:"
+            heading += f"\n  {format_step(steps[index])}"
+        evidence = f"{heading}\n  expected {expected}\n  actual   {actual}"
+        return create_failure(evidence, *self._find_mistakes(), hint=self._hint)
+
+    def _find_mistakes(self) -> tuple[Mistake, ...]:
+        for rule in self._mistaken_rules:
+            if not any(rule.find_mismatch(each.steps) for each in reversed(self._recordings)):
+                return rule.mistakes
+        return ()
+
+
+def is_plausible_count(count: int, probabilities: Sequence[float]) -> bool:
+    """Return whether `count` of some independent events with `probabilities` could occur."""
+    deviation = math.sqrt(sum(each * (1 - each) for each in probabilities))
+    # The 2 allows for the long tail of rare events.
+    margin = MAX_DEVIATIONS * deviation + 2 if deviation else 0
+    return abs(count - sum(probabilities)) <= margin
 
 
 def format_number(value: float) -> str:
     return f"{value:z.5g}"
 
 
-def format_values(values: Floats) -> str:
+def format_values(values: Iterable[float]) -> str:
     return f"[{', '.join(map(format_number, values))}]"
 
 

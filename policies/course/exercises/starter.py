@@ -12,7 +12,8 @@ _TEMPLATE = '''\
 {exercise.instructions}
 
 Keep the names of the class, its methods and their parameters. The check passes
-its own values for the keyword arguments. How you store values is up to you.
+its own values for the keyword arguments. How you store values is up to you,
+and so are their initial values.
 
     rlbook-tui check {exercise.name} THIS_FILE
     rlbook-tui train {exercise.environment} --agent THIS_FILE

@@ -1,18 +1,26 @@
 """The class that a student submits, and the keyword arguments that a check gives it."""
 
 import inspect
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from typing import Any
 
-from policies.course.exercises.recording import SETTINGS, STEP_COUNT, Recording, World, record_agent
+from policies.course.exercises.recording import Recording, record_agent
+from policies.course.exercises.trials import Trial
 from policies.user_agents.definition import list_parameters
 from policies.user_agents.errors import AgentError
+from policies.user_agents.output import OutputBuffer
 from policies.user_agents.source import AgentSource
+
+TD_PARAMETERS = "step_size", "discount", "epsilon"
 
 
 class Submission:
-    def __init__(self, source: AgentSource) -> None:
-        self._source = source
-        agent_class = source.load_class()
+    def __init__(self, source: AgentSource, on_trial_start: Callable[[], None]) -> None:
+        self.swaps_arguments = False  # whether `update` gets terminated before next_observation
+        self._source, self._on_trial_start = source, on_trial_start
+        self._class = agent_class = source.load_class()
         if not callable(getattr(agent_class, "get_action_values", None)):
             raise AgentError(
                 f"{source.name}: the class has no method get_action_values(self, observation), "
@@ -24,23 +32,26 @@ class Submission:
 
     def find_parameter(self, name: str) -> str | None:
         """`name`; or, for an algorithm's own argument, the only one that could stand for it."""
-        others = [each for each in self._names if each not in (*SETTINGS, "initial_value")]
+        others = [each for each in self._names if each not in (*TD_PARAMETERS, "initial_value")]
         if name in self._names:
             return name
-        if name not in SETTINGS and len(others) == 1:
+        if name not in TD_PARAMETERS and len(others) == 1:
             return others[0]
         return name if self._takes_any and not self._names else None
 
-    def record_steps(
-        self,
-        world: World,
-        settings: Mapping[str, float],
-        optional: tuple[str, ...] = (),
-        step_count: int = STEP_COUNT,
+    def has_swapped_parameters(self) -> bool:
+        """Return whether the name of the fourth parameter of `update` suggests `terminated`."""
+        code = getattr(inspect.getattr_static(self._class, "update"), "__code__", None)
+        names: Sequence[str] = code.co_varnames[: code.co_argcount] if code else ()
+        return len(names) > 4 and bool(re.search("term|done", names[4]))
+
+    def record_trial(
+        self, trial: Trial, names: Sequence[str], optional: Sequence[str] = ()
     ) -> Recording:
-        """Run a new agent. Its constructor must take all `settings` that are not `optional`."""
-        arguments = {}
-        for name, value in settings.items():
+        """Run a new agent with the settings in `names`. It must take all but the `optional`."""
+        arguments, descriptions = {}, []
+        for name in names:
+            value = getattr(trial.settings, name)
             if parameter := self.find_parameter(name):
                 arguments[parameter] = value
             elif name not in optional:
@@ -48,8 +59,25 @@ class Submission:
                     f"{self._source.name}: __init__ has no keyword argument {name}, "
                     "which the check must set"
                 )
-        return record_agent(self._source.load_class(), arguments, world, step_count)
+            if name != "discount" or name not in optional:  # a bandit has no use for it
+                descriptions.append(f"{name}={value:g}")
+        context = f"in {trial.world.description}, with {', '.join(descriptions)}"
+        self._on_trial_start()
+        with redirect_stdout(OutputBuffer()):  # the first load has shown this output
+            agent_class = self._source.load_class()
+        if self.swaps_arguments:
+            agent_class = _swap_update_arguments(agent_class)
+        try:
+            return record_agent(agent_class, arguments, trial, context)
+        except AgentError as error:
+            raise AgentError(f"{error}\nThis was {context}.", error.traceback) from error
 
 
-def format_settings(settings: Mapping[str, float]) -> str:
-    return ", ".join(f"{name}={value:g}" for name, value in settings.items())
+def _swap_update_arguments(agent_class: Any) -> type:
+    """Return a subclass of `agent_class` that passes terminated before next_observation."""
+
+    def update(self: object, *arguments: object) -> object:
+        *first, next_observation, terminated, truncated = arguments
+        return agent_class.update(self, *first, terminated, next_observation, truncated)
+
+    return type(agent_class.__name__, (agent_class,), {"update": update})

@@ -1,37 +1,41 @@
 """The checks of Monte Carlo control and of the one-step methods that keep one table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
+from dataclasses import replace
 
 from policies.course.exercises.monte_carlo_rules import iterate_monte_carlo_rules
-from policies.course.exercises.recording import MDP, SETTINGS, Recording
-from policies.course.exercises.result import CheckResult, Mistake, create_failure
-from policies.course.exercises.rules import HINT, Rule, judge_updates
-from policies.course.exercises.selection_checks import combine_checks
-from policies.course.exercises.submission import Submission, format_settings
-from policies.course.exercises.td_rules import Target, TDRule, align_late_updates, list_td_rules
+from policies.course.exercises.result import CheckResult, Mistake
+from policies.course.exercises.rules import Rule, UpdateJudge
+from policies.course.exercises.selection_checks import judge_epsilon_greedy_agent
+from policies.course.exercises.submission import TD_PARAMETERS, Submission
+from policies.course.exercises.td_rules import Target, TDRule, list_td_rules
+from policies.course.exercises.trials import MDP_TRIALS, Trial
 
 
 def check_monte_carlo(submission: Submission) -> CheckResult | None:
-    recording = submission.record_steps(MDP, SETTINGS, optional=("step_size",))
     rules: list[Rule] = [*iterate_monte_carlo_rules(), *list_td_rules()]
-    return combine_checks(
-        recording, judge_updates(recording.steps, rules, format_settings(SETTINGS))
+    recordings = (
+        submission.record_trial(trial, TD_PARAMETERS, optional=("step_size",))
+        for trial in MDP_TRIALS
     )
+    return judge_epsilon_greedy_agent(recordings, UpdateJudge(rules))
 
 
 def check_q_learning(submission: Submission) -> CheckResult | None:
-    return judge_td_method(submission.record_steps(MDP, SETTINGS), SETTINGS, Target.MAXIMUM)
+    return _run_trials(submission, MDP_TRIALS, create_td_judge(Target.MAXIMUM))
 
 
 def check_expected_sarsa(submission: Submission) -> CheckResult | None:
-    return judge_td_method(submission.record_steps(MDP, SETTINGS), SETTINGS, Target.EXPECTED)
+    return _run_trials(submission, MDP_TRIALS, create_td_judge(Target.EXPECTED))
 
 
 def check_sarsa(submission: Submission) -> CheckResult | None:
-    recording = submission.record_steps(MDP, SETTINGS)
-    if failure := judge_td_method(recording, SETTINGS, Target.TAKEN, Target.SAMPLED):
+    # If S' is S, correct solutions differ in whether they select A' before or after the update.
+    trials = [trial for trial in MDP_TRIALS if not trial.world.has_self_transitions]
+    judge = create_td_judge(Target.TAKEN, Target.SAMPLED, may_be_late=True)
+    if failure := _run_trials(submission, trials, judge):
         return failure
-    if TDRule(Target.TAKEN).find_mismatch(align_late_updates(recording.steps)):
+    if TDRule(Target.TAKEN, may_be_late=True) not in judge.correct_rules:
         return CheckResult(
             True,
             "The updates are right on average: A' is drawn from the policy, but then another "
@@ -40,15 +44,20 @@ def check_sarsa(submission: Submission) -> CheckResult | None:
     return None
 
 
-def judge_td_method(
-    recording: Recording, settings: Mapping[str, float], *targets: Target, hint: str = HINT
+def create_td_judge(*correct_targets: Target, may_be_late: bool = False) -> UpdateJudge:
+    """Create a judge that accepts one-step updates with any one of `correct_targets`."""
+    rules: list[Rule] = [
+        replace(rule, may_be_late=may_be_late) for rule in list_td_rules(*correct_targets)
+    ]
+    rules += [
+        replace(rule, mistakes=(Mistake.MONTE_CARLO_TARGET, *rule.mistakes))
+        for rule in iterate_monte_carlo_rules()
+    ]
+    return UpdateJudge(rules)
+
+
+def _run_trials(
+    submission: Submission, trials: Iterable[Trial], judge: UpdateJudge
 ) -> CheckResult | None:
-    """Any of `targets` is correct."""
-    steps, context = align_late_updates(recording.steps), format_settings(settings)
-    failure = judge_updates(steps, list_td_rules(*targets), context, hint)
-    if failure and not failure.mistakes:
-        rules = iterate_monte_carlo_rules()
-        if any(rule.find_mismatch(recording.steps) is None for rule in rules):
-            evidence = failure.diagnosis.removesuffix(hint).rstrip()
-            failure = create_failure(evidence, Mistake.MONTE_CARLO_TARGET)
-    return combine_checks(recording, failure)
+    recordings = (submission.record_trial(trial, TD_PARAMETERS) for trial in trials)
+    return judge_epsilon_greedy_agent(recordings, judge)

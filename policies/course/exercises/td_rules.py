@@ -1,20 +1,20 @@
 """Rules for one-step updates of one table."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
-from itertools import combinations, pairwise
-
-import numpy as np
+from itertools import combinations, pairwise, product
 
 from engine.arrays import Floats
-from policies.course.exercises.recording import DISCOUNT, EPSILON, STEP_SIZE, Step, is_close
+from policies.course.exercises.recording import Step, is_close
 from policies.course.exercises.result import Mistake
-from policies.course.exercises.rules import Mismatch, compare_tables, format_entry, format_number
-
-# An ε-greedy A' is the best of three actions in 80% of steps; in Q-learning in all, and at random
-# in a third.
-_GREEDY_SHARE_LIMITS = 0.62, 0.96
+from policies.course.exercises.rules import (
+    Mismatch,
+    compare_tables,
+    format_entry,
+    format_number,
+    is_plausible_count,
+)
 
 
 class Target(Enum):
@@ -26,15 +26,19 @@ class Target(Enum):
     EXPECTED = auto()
     UNWEIGHTED = auto()
     SAME_ACTION = auto()
+    MAXIMUM_FROM_ZERO = auto()
+    UNSPLIT_TIES = auto()
 
 
 TARGET_MISTAKES = {
     Target.MAXIMUM: Mistake.Q_LEARNING_TARGET,
     Target.TAKEN: Mistake.SARSA_TARGET,
-    Target.SAMPLED: Mistake.SARSA_TARGET,
     Target.EXPECTED: Mistake.EXPECTED_SARSA_TARGET,
     Target.UNWEIGHTED: Mistake.UNWEIGHTED_MEAN,
     Target.SAME_ACTION: Mistake.SAME_ACTION,
+    Target.MAXIMUM_FROM_ZERO: Mistake.MAXIMUM_FROM_ZERO,
+    Target.UNSPLIT_TIES: Mistake.UNSPLIT_TIES,
+    Target.SAMPLED: Mistake.SARSA_TARGET,  # last, since it explains the most
 }
 STEP_MISTAKES = Mistake.MISSING_STEP_SIZE, Mistake.MISSING_SUBTRACTION
 
@@ -52,12 +56,10 @@ def get_bootstrap_weight(step: Step, mistakes: Sequence[Mistake]) -> float:
         return 0.0
     if step.truncated and Mistake.STOPS_AT_TRUNCATION in mistakes:
         return 0.0
-    return 1.0 if Mistake.MISSING_DISCOUNT in mistakes else DISCOUNT
+    return 1.0 if Mistake.MISSING_DISCOUNT in mistakes else step.settings.discount
 
 
-def move_value(
-    value: float, target: float, mistakes: Sequence[Mistake], step_size: float = STEP_SIZE
-) -> float:
+def move_value(value: float, target: float, mistakes: Sequence[Mistake], step_size: float) -> float:
     if Mistake.NO_UPDATE in mistakes:
         return value
     if Mistake.MISSING_STEP_SIZE in mistakes:
@@ -67,7 +69,7 @@ def move_value(
     return value + step_size * (target - value)
 
 
-def format_update(value: float, target: str, step_size: float = STEP_SIZE) -> str:
+def format_update(value: float, target: str, step_size: float) -> str:
     """The formula with its numbers, to follow its result."""
     old = format_number(value)
     subtracted = f"({old})" if value < 0 else old
@@ -78,86 +80,116 @@ def format_target(reward: float, weight: float, next_value: float) -> str:
     return f"{reward:g}" + f" + {weight:g} × {format_number(next_value)}" * bool(weight)
 
 
-def compute_expected_value(values: Floats) -> float:
-    """Under the ε-greedy policy, however it breaks ties."""
-    return float(EPSILON * values.mean() + (1 - EPSILON) * values.max())
+def compute_expected_value(values: Floats, epsilon: float) -> float:
+    """Return the mean of `values` under the ε-greedy policy, however it breaks ties."""
+    numbers: list[float] = values.tolist()
+    return epsilon * sum(numbers) / len(numbers) + (1 - epsilon) * max(numbers)
 
 
-def align_late_updates(steps: Sequence[Step]) -> list[Step]:
-    """Attribute an update that the agent made one step late to the step that it belongs to."""
-    aligned, before = [], steps[0].before
+def _align_late_updates(steps: Sequence[Step]) -> Iterator[Step]:
+    """Attribute an update that the agent made one step late to the step that it belongs to.
+
+    Consecutive `steps` must have different states.
+    """
+    before = steps[0].before
     for step, following in pairwise(steps):
         after, entry = step.after.copy(), (step.state, step.action)
         if after[entry] == step.before[entry]:
             after[entry] = following.after[entry]
-        aligned.append(step._replace(before=before, after=after))
+        yield step._replace(before=before, after=after)
         before = after
-    return aligned
 
 
 @dataclass(frozen=True)
 class TDRule:
     target: Target
     mistakes: tuple[Mistake, ...] = ()
+    may_be_late: bool = False  # whether an update may wait for the next call of `update`
+    # With `Mistake.ADDED_DISCOUNT`, the target is R + discount + sign × the next value.
+    sign: int = 1
+    adds_at_termination: bool = False
 
     def find_mismatch(self, steps: Sequence[Step]) -> Mismatch | None:
-        uses_best = []  # for each step that shows which next action was used
-        for index, step in enumerate(steps):
-            entry, weight = (step.state, step.action), get_bootstrap_weight(step, self.mistakes)
+        worse_count, worse_probabilities = 0, []  # of an A' that is not one of the best actions
+        for index, step in enumerate(_align_late_updates(steps) if self.may_be_late else steps):
+            entry, step_size = (step.state, step.action), step.settings.step_size
             value, actual = float(step.before[entry]), float(step.after[entry])
-            results = {
-                each: move_value(value, step.reward + weight * each, self.mistakes)
-                for each in self._list_next_values(step)
-            }
-            next_value = min(results, key=lambda each: abs(results[each] - actual))
-            if not is_close(actual, results[next_value]):
-                formula = format_update(value, format_target(step.reward, weight, next_value))
-                formula += f"\n{'':11}or the like for another A'" * (len(set(results.values())) > 1)
-                expected = format_entry(*entry, results[next_value]) + formula
+            next_values = self._list_next_values(step)
+            results = [
+                move_value(value, self._compute_target(step, each), self.mistakes, step_size)
+                for each in next_values
+            ]
+            if not any(is_close(actual, each) for each in results):
+                result, next_value = min(
+                    zip(results, next_values, strict=True), key=lambda each: abs(each[0] - actual)
+                )
+                weight = get_bootstrap_weight(step, self.mistakes)
+                target = format_target(step.reward, weight, next_value)
+                expected = format_entry(*entry, result) + format_update(value, target, step_size)
+                expected += f"\n{'':11}or the like for another A'" * (len(set(results)) > 1)
                 return Mismatch(index, expected, format_entry(*entry, actual))
             if mismatch := find_stray_change(index, step):
                 return mismatch
-            if weight and len(results) > 1:
-                uses_best.append(next_value == max(results))
-        low, high = _GREEDY_SHARE_LIMITS
-        if self.target == Target.SAMPLED and not (
-            low < np.mean(uses_best or 0) < high
-            and TDRule(Target.SAME_ACTION, self.mistakes).find_mismatch(steps)
-        ):
-            return TDRule(Target.TAKEN, self.mistakes).find_mismatch(steps)
+            if self.target == Target.SAMPLED:
+                best = results[next_values.index(max(next_values))]
+                worse_share = sum(not is_close(each, best) for each in results) / len(results)
+                worse_count += bool(worse_share) and not is_close(actual, best)
+                worse_probabilities.append(step.settings.epsilon * worse_share)
+        if not is_plausible_count(worse_count, worse_probabilities):
+            return replace(self, target=Target.TAKEN).find_mismatch(steps)
         return None
 
+    def _compute_target(self, step: Step, next_value: float) -> float:
+        weight = get_bootstrap_weight(step, self.mistakes)
+        if Mistake.ADDED_DISCOUNT not in self.mistakes:
+            return step.reward + weight * next_value
+        if weight:
+            return step.reward + weight + self.sign * next_value
+        return step.reward + step.settings.discount * self.adds_at_termination
+
     def _list_next_values(self, step: Step) -> list[float]:
-        values = step.before[step.next_state]
+        row, epsilon = step.before[step.next_state], step.settings.epsilon
+        values: list[float] = row.tolist()
         match self.target:
             case Target.TAKEN if step.next_action is not None:
-                return [float(values[step.next_action])]
+                return [values[step.next_action]]
             case Target.TAKEN:  # no action follows, so any estimate of the next state will do
-                return [*values.tolist(), compute_expected_value(values)]
+                return [*values, compute_expected_value(row, epsilon)]
             case Target.SAMPLED:
-                return list(values.tolist())
+                return values
             case Target.MAXIMUM:
-                return [float(values.max())]
+                return [max(values)]
             case Target.EXPECTED:
-                return [compute_expected_value(values)]
+                return [compute_expected_value(row, epsilon)]
             case Target.UNWEIGHTED:
-                return [float(values.mean())]
+                return [sum(values) / len(values)]
             case Target.SAME_ACTION:
-                return [float(values[step.action])]
+                return [values[step.action]]
+            case Target.MAXIMUM_FROM_ZERO:
+                return [max(0, *values)]
+            case Target.UNSPLIT_TIES:
+                excess = (values.count(max(values)) - 1) * (1 - epsilon) * max(values)
+                return [compute_expected_value(row, epsilon) + excess]
 
 
 def find_stray_change(index: int, step: Step) -> Mismatch | None:
     """A change to any entry but that of the step's own state and action."""
     expected = step.before.copy()
     expected[step.state, step.action] = step.after[step.state, step.action]
+    if expected.tobytes() == step.after.tobytes():  # a quick test for the usual case
+        return None
     return compare_tables(index, expected, step.after, ", unchanged: it is not Q(S, A)")
 
 
 def list_td_rules(*correct_targets: Target) -> list[TDRule]:
-    """With no `correct_targets`, all are mistaken."""
+    """Return the rules of every target. Those that are not in `correct_targets` are mistaken."""
     rules = [TDRule(Target.MAXIMUM, (Mistake.NO_UPDATE,))]
-    for target in dict.fromkeys([*correct_targets, *TARGET_MISTAKES]):
-        wrong = () if target in correct_targets else (TARGET_MISTAKES[target],)
+    for target, mistake in TARGET_MISTAKES.items():
+        wrong = () if target in correct_targets else (mistake,)
         rules += [TDRule(target, (*wrong, *each)) for each in iterate_bootstrap_mistakes()]
         rules += [TDRule(target, (*wrong, each)) for each in STEP_MISTAKES]
+        rules += [
+            TDRule(target, (*wrong, Mistake.ADDED_DISCOUNT), sign=sign, adds_at_termination=adds)
+            for sign, adds in product((1, -1), (False, True))
+        ]
     return rules

@@ -1,6 +1,16 @@
 """Two differently written solutions of each exercise, and the edits that make them wrong."""
 
+from pathlib import Path
+
+from policies.course.exercises.catalog import EXERCISES
+from policies.course.exercises.judge import judge_agent
 from policies.course.exercises.result import Mistake
+from policies.user_agents.source import AgentFile
+
+
+def judge_code(name, code):
+    return judge_agent(EXERCISES[name], AgentFile(Path("solution.py").absolute(), code.encode()))
+
 
 # The first style: arrays, the given rng, and ties broken by the first action.
 ARRAY_TEMPLATE = """
@@ -243,6 +253,9 @@ BANDITS = ("epsilon-greedy", "ucb")
 ONE_STEP = ("sarsa", "q-learning", "expected-sarsa", "double-q-learning", "dyna-q")
 EPSILON_GREEDY = ("epsilon-greedy", "monte-carlo", *ONE_STEP)
 
+OTHER_ACTION = "(values.argmax() + self.rng.integers(1, self.n)) % self.n"
+RANDOM_ARM = "return self.rng.integers(self.n)"
+
 # A mistake, the exercises to which it applies, and the edit of their first solution that makes it.
 EDITS = [
     (Mistake.PAST_TERMINATION, ARRAY_SOLUTIONS, "0 if terminated else", "0 if False else"),
@@ -276,6 +289,24 @@ EDITS = [
         "self.alpha * (g - self.q[s, a]) * ((s, a) not in self.episode); "
         "self.episode.append((s, a))",
     ),
+    (Mistake.MAXIMUM_FROM_ZERO, ["q-learning", "dyna-q"], MAXIMUM, "max(0, *self.q[s2])"),
+    (Mistake.UNEXPLORED_ACTION, EPSILON_GREEDY, "integers(self.n)", "integers(3)"),
+    (Mistake.EXCLUDES_BEST_ACTION, ["q-learning"], "self.rng.integers(self.n)", OTHER_ACTION),
+    (Mistake.EXPLORATION_RATE, ["q-learning"], "< self.epsilon", "< 0.3"),
+    (Mistake.STALE_NEXT_ACTION, ["sarsa"], "None if terminated or truncated else a2", "a2"),
+    (Mistake.STALE_NEXT_ACTION, ["sarsa"], "if terminated or truncated", "if terminated"),
+    (Mistake.UNSPLIT_TIES, ["expected-sarsa"], MAXIMUM, f"self.q[s2] @ (self.q[s2] == {MAXIMUM})"),
+    (Mistake.ARGMAX_IN_WRONG_STATE, ["double-q-learning"], "own[s2]", "own[s]"),
+    (Mistake.BIASED_COIN, ["double-q-learning"], "< 0.5", "< 0.75"),
+    (Mistake.ADDED_DISCOUNT, ["sarsa", "q-learning"], "self.gamma * ", "self.gamma + "),
+    (
+        Mistake.ADDED_DISCOUNT,
+        ["sarsa"],
+        "(0 if terminated else self.gamma * next_value)",
+        "self.gamma - (0 if terminated else next_value)",
+    ),
+    (Mistake.UNTESTED_ARM, ["ucb"], "return self.counts.argmin()", RANDOM_ARM),
+    (Mistake.NARROW_PLANNING, ["dyna-q"], "(len(self.model))", "(min(8, len(self.model)))"),
     (Mistake.NO_PLANNING, ["dyna-q"], "range(self.planning_steps)", "range(0)"),
     (Mistake.NARROW_PLANNING, ["dyna-q"], "(self.planning_steps)", "(self.planning_steps > 0)"),
     (Mistake.PAST_TERMINATION, ["dyna-q"], "done, False", "False, False"),

@@ -1,24 +1,18 @@
 import re
-from pathlib import Path
 
 import pytest
 
 from policies.course.exercises.catalog import EXERCISES
-from policies.course.exercises.judge import judge_agent
 from policies.course.exercises.result import Mistake
 from policies.course.exercises.starter import create_starter
-from policies.user_agents.source import AgentFile
 from tests.policies.exercises.solutions import (
     ARRAY_SOLUTIONS,
     DICT_SOLUTIONS,
     EDITS,
     SARSA_ONE_STEP_LATE,
     SARSA_RESAMPLING,
+    judge_code,
 )
-
-
-def judge_code(name, code):
-    return judge_agent(EXERCISES[name], AgentFile(Path("solution.py").absolute(), code.encode()))
 
 
 @pytest.mark.parametrize("name", EXERCISES)
@@ -60,11 +54,41 @@ def test_a_mistake_is_named(name, mistake, old, new):
         ("q-learning", "monte-carlo", Mistake.MONTE_CARLO_TARGET),
         ("q-learning", "sarsa", Mistake.SARSA_TARGET),
         ("double-q-learning", "q-learning", Mistake.Q_LEARNING_TARGET),
-        ("ucb", "epsilon-greedy", Mistake.UNTESTED_ARM),
     ],
 )
 def test_another_exercises_solution_fails(name, submitted, mistake):
     assert judge_code(name, ARRAY_SOLUTIONS[submitted]).mistakes == (mistake,)
+
+
+@pytest.mark.parametrize("name", ["q-learning", "sarsa"])
+def test_swapped_parameters_are_named_only_if_they_explain_everything(name):
+    code = ARRAY_SOLUTIONS[name].replace("r, s2, terminated,", "r, terminated, s2,")
+    assert judge_code(name, code).mistakes == (Mistake.SWAPPED_ARGUMENTS,)
+    result = judge_code(name, code.replace("self.alpha * ", "0.7 * "))
+    assert (result.passed, result.mistakes) == (False, ())
+
+
+def test_a_mistake_that_explains_only_the_first_transitions_is_not_named():
+    code = ARRAY_SOLUTIONS["q-learning"].replace("self.gamma * ", "")
+    code = code.replace(
+        "return error", "self.t = getattr(self, 't', 0) + 1; q[s, a] += self.t > 200"
+    )
+    result = judge_code("q-learning", code)
+    assert (result.passed, result.mistakes) == (False, ())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_argmax_in_the_wrong_state_is_named_whatever_the_seed(seed):
+    code = DICT_SOLUTIONS["double-q-learning"].replace("side, after, a]", "side, state, a]")
+    code = code.replace(
+        "self.step_size = step_size", f"self.step_size = step_size; random.seed({seed})"
+    )
+    assert judge_code("double-q-learning", code).mistakes == (Mistake.ARGMAX_IN_WRONG_STATE,)
+
+
+def test_a_next_action_from_the_wrong_state_is_not_named_as_a_rate_of_exploration():
+    result = judge_code("sarsa", ARRAY_SOLUTIONS["sarsa"].replace("action(s2)", "action(s)"))
+    assert (result.passed, result.mistakes) == (False, ())
 
 
 def test_two_mistakes_are_both_named():
@@ -80,7 +104,9 @@ def test_the_numbers_of_a_failure_can_be_checked_on_paper():
     result = judge_code("q-learning", code)
     reward = float(re.search(r"R = ([\d.]+)", result.diagnosis)[1])
     expected, actual = map(float, re.findall(r"Q\(\d, \d\) = ([\d.]+)", result.diagnosis))
-    assert result.diagnosis.startswith("Transition 1 went wrong, with step_size=0.25")
+    assert result.diagnosis.startswith(
+        "Transition 1 went wrong in a world of 4 states and 3 actions, with step_size=0.25"
+    )
     assert (expected, actual, result.mistakes) == (0.25 * reward, 0.5 * reward, ())
     assert "keyword arguments" in result.diagnosis
 
