@@ -1,6 +1,7 @@
 """Reading a Q-table, [state, action], from .npy, CSV or a pickle."""
 
 import math
+from contextlib import suppress
 from io import BytesIO
 from typing import Any
 
@@ -11,6 +12,12 @@ from engine.arrays import Floats
 from engine.environments.interfaces import Task
 from policies.models import Parameters
 from policies.models.q_table import QTable
+from policies.storage.importers.q_table_labels import (
+    MATCHED_ACTIONS_NOTE,
+    arrange_rows,
+    find_states,
+    match_actions,
+)
 from policies.storage.importers.q_table_text import read_text_table
 from policies.storage.importers.safe_pickle import PickledArray, is_pickle, load_pickle
 
@@ -25,9 +32,9 @@ def read_q_table(data: bytes, task: Task) -> tuple[Parameters, list[str]]:
     elif data.startswith(b"PK"):
         raise InputError("this is a zip archive, such as .npz; save the one table with numpy.save")
     elif is_pickle(data):
-        table = _read_pickle(data, shape, notes)
+        table = _read_pickle(data, task, notes)
     else:
-        table = read_text_table(data, state_count, task.action_names, notes)
+        table = read_text_table(data, task, notes)
 
     # The states may have several axes, such as a grid's rows and columns.
     if table.shape[-1:] != (action_count,) or math.prod(table.shape[:-1]) != state_count:
@@ -39,7 +46,8 @@ def read_q_table(data: bytes, task: Task) -> tuple[Parameters, list[str]]:
         raise InputError(f"its grid is {table.shape[:2]} instead of {(model.rows, model.columns)}")
     if not np.isfinite(table).all():
         raise InputError("it holds NaN or infinity")
-    notes = notes or [f"Took its columns as {', '.join(task.action_names)}"]
+    if not any(note.startswith(MATCHED_ACTIONS_NOTE) for note in notes):
+        notes.append(f"Took its columns as {', '.join(task.action_names)}")
     return Parameters(model, {"q": table.reshape(shape)}), notes
 
 
@@ -53,25 +61,62 @@ def _read_npy(data: bytes) -> Floats:
     return table
 
 
-def _read_pickle(data: bytes, shape: tuple[int, ...], notes: list[str]) -> Floats:
-    """An array, a list of rows, or a dict of rows by state."""
+def _read_pickle(data: bytes, task: Task, notes: list[str]) -> Floats:
+    """Read an array, a list of rows, a dict of rows by state, or a dict by state and action."""
     table = load_pickle(data)
     if isinstance(table, PickledArray):
         return table.values
-    rows: Any = dict(enumerate(table)) if isinstance(table, list) else table
-    if not (isinstance(rows, dict) and rows and rows.keys() <= set(range(shape[0]))):
-        raise InputError(f"it holds neither an array nor rows for the states 0 to {shape[0] - 1}")
-    if isinstance(table, list) and len(rows) < shape[0]:
-        raise InputError(f"it has {len(rows):,} rows, and this environment has {shape[0]:,} states")
-    values = np.zeros(shape)
-    for state, row in rows.items():
+    if not (isinstance(table, list | dict) and table):
+        raise InputError("it holds neither an array nor a list or dict of rows")
+    state_count, action_count = QTable.from_task(task).get_weight_shapes()["q"]
+    if isinstance(table, list) and len(table) != state_count:
+        raise InputError(
+            f"it has {len(table):,} rows, and this environment has {state_count:,} states"
+        )
+    rows = dict(enumerate(table)) if isinstance(table, list) else _group_by_state(table)
+    if all(isinstance(row, dict) for row in rows.values()):
+        rows = _order_by_action(rows, task.action_names, notes)
+    values = np.empty((len(rows), action_count))
+    for index, (label, row) in enumerate(rows.items()):
         row = row.values.tolist() if isinstance(row, PickledArray) else row
-        is_row = isinstance(row, list | tuple) and len(row) == shape[1]
+        is_row = isinstance(row, list | tuple) and len(row) == action_count
         if not (
             is_row and all(isinstance(each, int | float) and abs(each) < 1e100 for each in row)
         ):
-            raise InputError(f"the row of state {state:g} is not {shape[1]} finite numbers")
-        values[int(state)] = row
-    if len(rows) < shape[0]:
-        notes.append(f"It has {len(rows):,} of the {shape[0]:,} states; assumed 0 for the rest")
-    return values
+            raise InputError(f"the row of state {label!r} is not {action_count} finite numbers")
+        values[index] = row
+    if isinstance(table, list):
+        return values
+    return arrange_rows(values, find_states(list(map(str, rows)), task, notes), task, notes)
+
+
+def _group_by_state(table: dict[Any, Any]) -> dict[Any, Any]:
+    """Return `table` as {state: {action: value}} if it is {(state, action): value}."""
+    if not all(
+        isinstance(key, tuple) and len(key) > 1 and isinstance(value, int | float)
+        for key, value in table.items()
+    ):
+        return table
+    rows: dict[Any, dict[Any, float]] = {}
+    for key, value in table.items():
+        rows.setdefault(key[:-1] if len(key) > 2 else key[0], {})[key[-1]] = value
+    return rows
+
+
+def _order_by_action(
+    rows: dict[Any, dict[Any, Any]], action_names: tuple[str, ...], notes: list[str]
+) -> dict[Any, list[Any]]:
+    """Return each of `rows`, a dict by action, as a list in the order of `action_names`."""
+    keys = list(dict.fromkeys(key for row in rows.values() for key in row))
+    headings = [f"{key:g}" if isinstance(key, float) else str(key) for key in keys]
+    indices = None
+    with suppress(InputError):  # its message is about columns
+        indices = match_actions(headings, action_names, notes)
+    if not indices or len(keys) != len(action_names):
+        raise InputError(
+            f"its keys for actions are {', '.join(headings[:10])}; expected "
+            f"{', '.join(action_names)}, or the numbers 0 to {len(action_names) - 1}"
+        )
+    if missing_count := sum(len(keys) - len(row) for row in rows.values()):
+        notes.append(f"Its rows lack {missing_count:,} action values; assumed 0 for those")
+    return {label: [row.get(keys[index], 0) for index in indices] for label, row in rows.items()}

@@ -1,14 +1,23 @@
 """Reading a Q-table from CSV, or from numbers with spaces between them."""
 
 import csv
+import re
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from engine import InputError
 from engine.arrays import Floats
+from engine.environments.interfaces import Task
+from policies.models.q_table import QTable
+from policies.storage.importers.q_table_labels import arrange_rows, find_states, match_actions
 
-_STATE_HEADINGS = ("state", "s", "observation", "index", "")
+# The headings of columns that identify a row's state, in lower case and without punctuation.
+_STATE_HEADING = re.compile(r"(s|states?|obs|observation|cell|pos|position)(id|index|number)?")
+_COORDINATE_HEADING = re.compile(r"(state|cell|pos)?(r|row|c|col|column|x|y)")
+_INDEX_HEADING = re.compile(r"|index|unnamed")  # as pandas and R write them
+_BRACKETED = re.compile(r"[(\[][^()\[\]]*[)\]]")
 
 
 class _Row(NamedTuple):
@@ -19,38 +28,31 @@ class _Row(NamedTuple):
         return self.fields[column] if column < len(self.fields) else ""
 
 
-def read_text_table(
-    data: bytes, state_count: int, action_names: tuple[str, ...], notes: list[str]
-) -> Floats:
-    """A title, a header row and a column of states are all optional."""
+def read_text_table(data: bytes, task: Task, notes: list[str]) -> Floats:
+    """Read the table of `task` in `data`. Titles, a header and row labels are all optional."""
+    state_count, action_count = QTable.from_task(task).get_weight_shapes()["q"]
     rows = _split_fields(data)
-    if header := _find_header(rows, action_names):
-        headings = [field.lower() for field in header.fields]
-        if len(rows[-1].fields) == len(headings) + 1:  # R and pandas give row labels no heading
-            headings.insert(0, "")
-        columns = [headings.index(name.lower()) for name in action_names]
-        state_column = next(
-            (headings.index(each) for each in _STATE_HEADINGS if each in headings),
-            None if 0 in columns else 0,
-        )
-        rows = _skip_titles(rows[rows.index(header) + 1 :], columns)
-        notes.append("Matched its columns to the actions by their names")
+    if header := _find_header(rows, task, state_count, notes):
+        header_row, columns = header
+        rows = _skip_titles(rows[rows.index(header_row) + 1 :], columns)
+        # R and pandas give row labels no heading.
+        shift = max(0, min(len(row.fields) for row in rows) - len(header_row.fields))
+        headings, columns = [""] * shift + header_row.fields, [each + shift for each in columns]
+        label_columns = _find_label_columns(rows, headings, columns, task)
     else:
         rows = _skip_titles(rows)
-        action_numbers = list(map(str, range(len(action_names))))
-        if len(rows) == state_count + 1 and rows[0].fields[-len(action_names) :] == action_numbers:
-            rows = rows[1:]  # pandas numbers the columns
-        width = _get_common_width(rows)
-        state_column = 0 if width == len(action_names) + 1 else None
-        columns = list(range(state_column is not None, width))
+        headings = [""] * _get_common_width(rows)
+        label_columns = list(range(len(headings) - action_count))
+        columns = list(range(len(label_columns), len(headings)))
 
     table = _parse_columns(rows, columns)
-    if state_column is not None:
-        return table[_find_state_order(rows, state_column)]
-    if not header and len(table) > 2 and np.array_equal(table[:, 0], range(len(table))):
+    if label_columns:
+        states = _read_states(rows, headings, label_columns, task, notes)
+        return arrange_rows(table, states, task, notes)
+    if not header and len(table) > 2 and np.array_equal(np.sort(table[:, 0]), range(len(table))):
         raise InputError(
             f"its first column numbers the states, which leaves {len(columns) - 1} columns for "
-            f"{len(action_names)} actions"
+            f"{action_count} actions"
         )
     return table
 
@@ -66,7 +68,7 @@ def _split_fields(data: bytes) -> list[_Row]:
         for number, line in enumerate(lines, 1)
         if line.strip(" \t,;") and not line.startswith("```")
     ]
-    last_line = numbered[-1][1].strip() if numbered else ""
+    last_line = _BRACKETED.sub("", numbered[-1][1]).strip() if numbered else ""
     delimiter = next((each for each in ";\t," if each in last_line), None)
     rows = []
     for number, line in numbered:
@@ -75,32 +77,64 @@ def _split_fields(data: bytes) -> list[_Row]:
             fields = next(csv.reader([line], delimiter=delimiter)) if delimiter else line.split()
         except csv.Error as error:
             raise InputError(f"line {number}: {error}") from None
+        fields = _join_bracketed_fields(fields)
         while fields and not fields[-1].strip():
             fields.pop()
         rows.append(_Row(number, [field.strip() for field in fields]))
     return rows
 
 
-def _find_header(rows: list[_Row], action_names: tuple[str, ...]) -> _Row | None:
-    """The row that names the actions. Those of an environment without names are numbers."""
-    if any(name.isdigit() for name in action_names):
-        return None
-    for row in rows:
-        headings = {field.lower() for field in row.fields}
-        missing = [name for name in action_names if name.lower() not in headings]
-        if not missing:
-            return row
-        if 2 * len(missing) < len(action_names):
-            raise InputError(f"line {row.line_number} names no column for {', '.join(missing)}")
+def _join_bracketed_fields(fields: list[str]) -> list[str]:
+    """Return `fields` with labels such as (0, 1) whole, which split if they are not quoted."""
+    joined: list[str] = []
+    depth = 0
+    for field in fields:
+        joined.append(f"{joined.pop()}, {field.strip()}" if depth > 0 else field)
+        depth += sum(map(field.count, "([")) - sum(map(field.count, ")]"))
+    return fields if depth else joined
+
+
+def _find_header(
+    rows: list[_Row], task: Task, state_count: int, notes: list[str]
+) -> tuple[_Row, list[int]] | None:
+    """Return the header among `rows` and the column of each action in it, if there is one."""
+    names, unmatched_row = task.action_names, None
+    for index, row in enumerate(rows):
+        if _is_numeric(row.fields):
+            # Numbers can be headings too, if they are the actions' and cannot be a state's row.
+            labels, numbers = row.fields[: -len(names)], row.fields[-len(names) :]
+            is_unlabeled = labels and not re.search(r"\d", "".join(labels))
+            is_extra = is_unlabeled or len(rows) - index == state_count + 1
+            if is_extra and all(map(str.isdecimal, numbers)):
+                columns = match_actions(numbers, names, notes)
+                if columns:
+                    return row, [len(labels) + column for column in columns]
+            break
+        try:
+            if columns := match_actions(row.fields, names, notes):
+                return row, columns
+        except InputError as error:
+            raise InputError(f"line {row.line_number} {error}") from None
+        if len(names) <= sum(map(bool, row.fields)) <= len(rows[-1].fields):
+            unmatched_row = row
+    if unmatched_row:
+        raise InputError(
+            f"line {unmatched_row.line_number} does not say which column is which action; "
+            f"name them {', '.join(names)}, or remove the line if they are in that order"
+        )
     return None
 
 
+def _is_numeric(fields: list[str]) -> bool:
+    """Return whether `fields` are mostly numbers, so that a row with a bad cell is no title."""
+    number_count = sum(_parse_number(field) is not None for field in fields)
+    return number_count > 1 and 2 * number_count > len(fields)
+
+
 def _skip_titles(rows: list[_Row], columns: list[int] | None = None) -> list[_Row]:
-    """The table starts at the first row that is mostly numbers, so a bad cell is no title."""
+    """Return `rows` from the first that is numeric, in all its fields or in its `columns`."""
     for index, row in enumerate(rows):
-        fields = list(map(row.get_field, columns)) if columns else row.fields
-        number_count = sum(_parse_number(field) is not None for field in fields)
-        if number_count > 1 and 2 * number_count > len(fields):
+        if _is_numeric(row.fields) or _is_numeric(list(map(row.get_field, columns or ()))):
             return rows[index:]
     raise InputError("it holds no rows of numbers")
 
@@ -137,13 +171,39 @@ def _parse_columns(rows: list[_Row], columns: list[int]) -> Floats:
     return table
 
 
-def _find_state_order(rows: list[_Row], column: int) -> list[int]:
-    """The indices of `rows` by state number. States with other labels stay in their order."""
-    labels = np.array([_parse_number(row.get_field(column)) for row in rows], float)
-    if not np.isfinite(labels).all():
-        return list(range(len(rows)))
-    if (np.diff(np.sort(labels)) != 1).any():
+def _find_label_columns(
+    rows: list[_Row], headings: list[str], action_columns: list[int], task: Task
+) -> list[int]:
+    """Return the columns that identify the state of each of `rows`, or none if no column does."""
+    others = [column for column in range(len(headings)) if column not in action_columns]
+    words = [re.sub(r"[\W\d_]", "", heading.lower()) for heading in headings]
+    states, coordinates, indices = (
+        [column for column in others if pattern.fullmatch(words[column])]
+        for pattern in (_STATE_HEADING, _COORDINATE_HEADING, _INDEX_HEADING)
+    )
+    if states or len(coordinates) == 2:
+        return states or coordinates
+    # An index comes after any other labels, since it may only count the rows of a shuffled table.
+    leading = [each for each in others if each < min(action_columns) and each not in indices]
+    trailing = [each for each in others if each > max(action_columns)]
+    for columns in (leading, trailing, *([column] for column in leading + trailing)):
+        with suppress(InputError):
+            if columns and _read_states(rows, headings, columns, task, []):
+                return columns
+    has_digits = any(re.search(r"\d", rows[-1].get_field(column)) for column in leading)
+    return leading if has_digits or not indices else indices[:1]  # `leading` will be refused
+
+
+def _read_states(
+    rows: list[_Row], headings: list[str], columns: list[int], task: Task, notes: list[str]
+) -> list[int]:
+    """Return the state that `columns` give for each of `rows`."""
+    labels = [", ".join(map(row.get_field, columns)) for row in rows]
+    heading = ", ".join(headings[column] for column in columns)
+    try:
+        return find_states(labels, task, notes, heading, needs_every_number=True)
+    except InputError as error:
+        numbers = " and ".join(str(column + 1) for column in columns)
         raise InputError(
-            f"column {column + 1} is not an action's, and does not number the states either"
-        )
-    return list(labels.argsort())
+            f"column {numbers} is not an action's, and does not give the states either: {error}"
+        ) from None
