@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.settings import Value
+from policies.gym.arguments import format_env_kwargs, format_env_value
 from policies.metrics import MIN_LOSS, OUTCOME_METRICS, Metrics, is_score_at_odds
 from policies.run import RunInfo, StopReason
 
@@ -92,14 +93,23 @@ def get_experiment_key(info: RunInfo) -> tuple[object, ...]:
         if info.stop_reason == StopReason.STOPPED or info.origin or info.changes
         else None
     )
-    return info.environment, info.recipe, info.agent_digest, info.maze, tuple(settings), apart
+    environment = info.environment, format_env_kwargs(info.env_kwargs)
+    return environment, info.recipe, info.agent_digest, info.maze, tuple(settings), apart
+
+
+def _tabulate_env_kwargs(info: RunInfo, infos: Sequence[RunInfo]) -> dict[str, Value]:
+    """Return the value in `info` of each argument that any of `infos` gives to its environment."""
+    peers = [other for other in infos if other.environment == info.environment]
+    defaults: dict[str, Value] = {name: "default" for other in peers for name in other.env_kwargs}
+    return defaults | {name: format_env_value(value) for name, value in info.env_kwargs.items()}
 
 
 def find_differing_settings(infos: Sequence[RunInfo]) -> list[dict[str, Value]]:
     """For each run, those of its settings on which the runs that have them do not all agree."""
     tables = [
         {
-            "environment": info.environment_spec.label,
+            "environment": info.environment_spec.title or info.environment,
+            **_tabulate_env_kwargs(info, infos),
             "recipe": info.recipe,
             **{name: value for name, value in info.settings.items() if name != "seed"},
         }

@@ -28,9 +28,9 @@ from policies.run import Checkpoint, Run, RunInfo, create_task
 from policies.specs import EnvironmentSpec
 from policies.storage.files import check_size, decode_file_name, wrap_file_errors, write_atomically
 
-FORMAT = 2
-# Format 2 only adds to format 1, so a reader takes whatever an older file lacks as unknown.
-READABLE_FORMATS = ("1", "2")
+FORMAT = 3
+# Each format only adds to the last, so a reader takes whatever an older file lacks as unknown.
+READABLE_FORMATS = ("1", "2", "3")
 APPLICATION = "rlbook-tui"
 MAX_BYTES = 64 * 1024 * 1024  # the largest run that training can make takes under 32 MiB
 

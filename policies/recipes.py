@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from engine import InputError
 from engine.settings import SettingSpec, get_setting_specs
 from policies.presets import Preset
-from policies.registry import ALGORITHMS, find_environment
+from policies.registry import ALGORITHMS, resolve_environment
 from policies.specs import AlgorithmSpec, EnvironmentSpec
 from policies.user_agents.definition import UserAgent
 
@@ -54,13 +54,9 @@ class Recipe:
         return high if capability in self.environment.provides else spec.high
 
 
-def _get_spec(environment: str | EnvironmentSpec) -> EnvironmentSpec:
-    return find_environment(environment) if isinstance(environment, str) else environment
-
-
 def list_recipes(environment: str | EnvironmentSpec) -> dict[str, Recipe]:
     """The environment's presets, then every other algorithm that fits it, by name."""
-    return _create_recipes(_get_spec(environment), tuple(ALGORITHMS.values()))
+    return _create_recipes(resolve_environment(environment), tuple(ALGORITHMS.values()))
 
 
 @cache
@@ -83,7 +79,7 @@ def _create_recipes(
 
 
 def find_recipe(environment: str | EnvironmentSpec, name: str | None = None) -> Recipe:
-    spec = _get_spec(environment)
+    spec = resolve_environment(environment)
     recipes = list_recipes(spec)
     name = name or spec.default_recipe
     if name not in recipes:

@@ -21,6 +21,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from engine import InputError
+from policies.gym.arguments import EnvKwargs
 from policies.gym.cartpole import CARTPOLE
 from policies.gym.description import PREFIX, BoxObservations, GymDescription
 from policies.specs import AlgorithmSpec, EnvironmentSpec
@@ -58,17 +59,31 @@ def create_gym_spec(gym: GymDescription, module: str = "") -> EnvironmentSpec:
     )
 
 
-def find_environment(id: str) -> EnvironmentSpec:
-    """For "gym:ID" or "gym:MODULE:ID" this constructs the environment, which runs its code. So `id`
-    must come from the user; a saved run has `RunInfo.environment_spec`."""
+def find_environment(id: str, env_kwargs: EnvKwargs | None = None) -> EnvironmentSpec:
+    """Return the environment `id`, with the keyword arguments `env_kwargs` if it is Gymnasium's.
+
+    For "gym:ID" or "gym:MODULE:ID" this constructs the environment, which runs its code. So `id`
+    must come from the user; a saved run has `RunInfo.environment_spec`.
+    """
     if id.startswith(PREFIX):
         module, _, gym_id = id.removeprefix(PREFIX).rpartition(":")
         describe_environment = resolve_name("policies.gym.inspection:describe_environment")
-        return create_gym_spec(describe_environment(gym_id, module), module)
+        return create_gym_spec(describe_environment(gym_id, module, env_kwargs or {}), module)
     if id not in ENVIRONMENTS:
         choices = ", ".join([*ENVIRONMENTS, f"{PREFIX}ID"])
         raise InputError(f"there is no environment {id!r}; choose from {choices}")
+    if env_kwargs:
+        gym = ENVIRONMENTS[id].gym
+        raise InputError(
+            f"{id} takes no --env-arg or env_kwargs, which are for {PREFIX}ID; "
+            + (f"use {PREFIX}{gym.id}" if gym else "it has settings instead")
+        )
     return ENVIRONMENTS[id]
+
+
+def resolve_environment(environment: str | EnvironmentSpec) -> EnvironmentSpec:
+    """Return `environment` itself or, if it is an id, the result of `find_environment`."""
+    return find_environment(environment) if isinstance(environment, str) else environment
 
 
 register_environment(

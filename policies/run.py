@@ -131,6 +131,14 @@ class RunInfo(Struct, frozen=True, kw_only=True):
             raise InputError(f"it has no description of {self.environment!r}")
         return create_gym_spec(self.gym)
 
+    @property
+    def env_kwargs(self) -> dict[str, Any]:
+        return self.gym.env_kwargs if self.gym else {}
+
+    def has_environment(self, environment: EnvironmentSpec) -> bool:
+        """Return whether this is a run on `environment`, with the same keyword arguments."""
+        return self.environment == environment.id and self.env_kwargs == environment.env_kwargs
+
     def create_task(self) -> Task:
         maze = self.training_maze if self.maze else None
         return create_task(self.environment_spec, self.settings, maze)

@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import Any, Self
 
 from engine.environments.interfaces import RETURN_SCORE_MEANING, Task
+from policies.gym.arguments import format_env_kwargs
 from policies.gym.description import GymDescription
 from policies.gym.policy import GymPolicy
 from policies.interfaces import Evaluator, RunConfig
@@ -32,8 +33,13 @@ class EnvironmentSpec:
     score_meaning: str = RETURN_SCORE_MEANING
 
     @property
+    def env_kwargs(self) -> dict[str, Any]:
+        """The user's keyword arguments, for an environment that Gymnasium supplies."""
+        return self.gym.env_kwargs if self.gym else {}
+
+    @property
     def label(self) -> str:
-        return self.title or self.id
+        return f"{self.title or self.id} {format_env_kwargs(self.env_kwargs)}".rstrip()
 
     def describe_score(self, task: Task) -> str:
         """`score_meaning`, unless the settings of `task` change it."""

@@ -1,18 +1,23 @@
 """Constructs Gymnasium's environments, and gives them this project's interfaces."""
 
+import inspect
 import os
 import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import load_env_creator
 from gymnasium.vector import AutoresetMode, VectorEnv
 from numpy.random import Generator
 
 from engine import InputError
 from engine.arrays import Bools, Floats, Ints
 from engine.environments.interfaces import Discrete, Observation, Observations
+from policies.gym.arguments import EnvKwargs, format_env_kwargs
 from policies.gym.description import BoxObservations, GymDescription
 
 MODULES_VARIABLE = "RLBOOK_GYM_MODULES"
@@ -20,19 +25,52 @@ MODULES_VARIABLE = "RLBOOK_GYM_MODULES"
 Env = gymnasium.Env[Any, Any]
 
 
-def make_env(id: str, module: str = "", **options: Any) -> Env:
-    """`gymnasium.make`, after importing `module` and the modules that the user has listed."""
-    modules = ["policies.envs", module, *os.environ.get(MODULES_VARIABLE, "").split(",")]
-    try:
-        for name in filter(None, map(str.strip, modules)):
-            import_module(name)
+def make_env(id: str, module: str, env_kwargs: EnvKwargs, **options: Any) -> Env:
+    """Call `gymnasium.make` for `id` with the user's `env_kwargs`, which `options` override."""
+    with report_env_errors(id, env_kwargs):
+        _import_modules(module)
         with warnings.catch_warnings(action="ignore"):  # such as that a newer version exists
-            return gymnasium.make(id, disable_env_checker=True, **options)
-    except (gymnasium.error.Error, ImportError, TypeError) as error:
+            return gymnasium.make(id, disable_env_checker=True, **{**env_kwargs, **options})
+
+
+def get_env_parameters(id: str, module: str) -> Mapping[str, inspect.Parameter] | None:
+    """Return the parameters of the constructor of `id`, or None if `id` is not registered."""
+    with report_env_errors(id, {}):
+        _import_modules(module)
+        specs = [
+            spec
+            for spec in gymnasium.registry.values()
+            if id in (spec.id, spec.id.removesuffix(f"-v{spec.version}"))
+        ]
+        if not specs or not (creator := max(specs, key=lambda it: it.version or 0).entry_point):
+            return None
+        return inspect.signature(
+            creator if callable(creator) else load_env_creator(creator)
+        ).parameters
+
+
+def _import_modules(module: str) -> None:
+    """Import `module` and the modules that the user has listed, which register environments."""
+    modules = ["policies.envs", module, *os.environ.get(MODULES_VARIABLE, "").split(",")]
+    for name in filter(None, map(str.strip, modules)):
+        import_module(name)
+
+
+@contextmanager
+def report_env_errors(id: str, env_kwargs: EnvKwargs) -> Iterator[None]:
+    """Raise `InputError` in place of an error that a wrong `id` or `env_kwargs` can cause."""
+    try:
+        yield
+    except Exception as error:
         reason = " ".join(str(error).split()).rstrip(".")
         if isinstance(error, gymnasium.error.UnregisteredEnv):
             reason += f" (if a module registers it, set {MODULES_VARIABLE} to its name)"
-        raise InputError(f"Gymnasium cannot make {id!r}: {reason}") from None
+        elif not isinstance(error, gymnasium.error.Error | ImportError | TypeError | InputError):
+            if not env_kwargs:  # a fault in the environment's code, which needs its traceback
+                raise
+            reason = f"{type(error).__name__}: {reason}"
+        arguments = f" with {format_env_kwargs(env_kwargs)}" * bool(env_kwargs)
+        raise InputError(f"Gymnasium cannot make {id!r}{arguments}: {reason}") from None
 
 
 def sample_seed(rng: Generator) -> int:
@@ -119,7 +157,10 @@ def make_vector_environment(
         return None
     if not isinstance(description.observations, BoxObservations):
         return None
-    vector_env = gymnasium.make_vec(spec, count, "vector_entry_point")
+    try:
+        vector_env = gymnasium.make_vec(spec, count, "vector_entry_point")
+    except TypeError:  # the array implementation lacks one of the keyword arguments
+        return None
     if (
         vector_env.metadata.get("autoreset_mode") != AutoresetMode.NEXT_STEP
         or vector_env.single_observation_space != env.observation_space

@@ -4,10 +4,11 @@ import math
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from engine import InputError
 from engine.environments.interfaces import Box, Discrete, Observation
+from policies.gym.arguments import decode_env_kwargs, encode_env_kwargs, format_env_kwargs
 
 PREFIX = "gym:"
 MAX_ACTIONS = 1000
@@ -80,7 +81,7 @@ class BoxObservations(Struct, frozen=True, tag_field="kind", tag="box"):
         return np.round(state, 3)
 
 
-class GymDescription(Struct, frozen=True, kw_only=True):
+class GymDescription(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     # Gymnasium imports whatever precedes a colon in an id, so a file's id must have none.
     id: Annotated[str, Meta(pattern=r"^[\w./-]+\Z", max_length=200)]
     observations: FiniteObservations | BoxObservations
@@ -89,8 +90,18 @@ class GymDescription(Struct, frozen=True, kw_only=True):
     max_steps: Annotated[int, Meta(ge=1)] | None = None
     reward_threshold: float | None = None
     model: Literal["deterministic", "stochastic"] | None = None  # if it publishes a true one
+    stored_kwargs: dict[str, Any] = field(name="kwargs", default={})  # see `encode_env_kwargs`
+
+    def __hash__(self) -> int:
+        return hash((self.id, format_env_kwargs(self.env_kwargs)))  # a dict has no hash
+
+    @property
+    def env_kwargs(self) -> dict[str, Any]:
+        """The user's keyword arguments for `gymnasium.make`."""
+        return decode_env_kwargs(self.stored_kwargs)
 
     def __post_init__(self) -> None:
+        encode_env_kwargs(self.env_kwargs)  # refuses invalid ones in a file
         if isinstance(self.observations, BoxObservations):
             if self.model:
                 raise InputError("a model needs finite observations")

@@ -1,5 +1,7 @@
 """Describes a Gymnasium environment, which means constructing it."""
 
+import json
+from copy import deepcopy
 from functools import cache
 from typing import Any
 
@@ -9,7 +11,8 @@ from gymnasium.envs.toy_text import BlackjackEnv, CliffWalkingEnv, FrozenLakeEnv
 from msgspec.structs import replace
 
 from engine import InputError
-from policies.gym.adapters import Env, make_env
+from policies.gym.adapters import Env, get_env_parameters, make_env, report_env_errors
+from policies.gym.arguments import EnvKwargs, decode_env_kwargs, encode_env_kwargs
 from policies.gym.description import (
     MAX_ACTIONS,
     MAX_BOX_SIZE,
@@ -17,7 +20,7 @@ from policies.gym.description import (
     FiniteObservations,
     GymDescription,
 )
-from policies.gym.published_model import is_true_model, read_model
+from policies.gym.published_model import MODEL_SAMPLING_ENVS, is_true_model, read_model
 
 UNBOUNDED = 1e6  # some environments write the largest float instead of infinity
 RANGE_SAMPLE_STEPS = 2000
@@ -31,9 +34,18 @@ _ACTION_NAMES: dict[type, tuple[str, ...]] = {
 }
 
 
+def describe_environment(id: str, module: str, env_kwargs: EnvKwargs) -> GymDescription:
+    """Describe the environment `id`, which `module` may register, as `env_kwargs` configure it."""
+    return _create_description(id, module, json.dumps(encode_env_kwargs(env_kwargs)))
+
+
 @cache
-def describe_environment(id: str, module: str = "") -> GymDescription:
-    with make_env(id, module) as env:
+def _create_description(id: str, module: str, kwargs_json: str) -> GymDescription:
+    stored_kwargs = json.loads(kwargs_json)
+    if env_kwargs := decode_env_kwargs(stored_kwargs):
+        _check_parameters(id, module, env_kwargs)
+        _check_behavior(id, module, env_kwargs)
+    with make_env(id, module, decode_env_kwargs(stored_kwargs)) as env:
         assert env.spec
         actions = env.action_space
         if not isinstance(actions, spaces.Discrete) or actions.n > MAX_ACTIONS:
@@ -41,7 +53,9 @@ def describe_environment(id: str, module: str = "") -> GymDescription:
                 f"{id} has the action space {_name_space(actions)}; only a Discrete one of at "
                 f"most {MAX_ACTIONS:,} actions is supported"
             )
-        first_action, threshold = int(actions.start), env.spec.reward_threshold
+        first_action = int(actions.start)
+        # Arguments can change the rewards or the difficulty, for which the threshold was set.
+        threshold = None if env_kwargs else env.spec.reward_threshold
         names = _ACTION_NAMES.get(type(env.unwrapped)) if _has_own_spaces(env) else None
         description = GymDescription(
             id=env.spec.id,  # with its version, if `id` has none
@@ -50,6 +64,7 @@ def describe_environment(id: str, module: str = "") -> GymDescription:
             first_action=first_action,
             max_steps=env.spec.max_episode_steps,
             reward_threshold=None if threshold is None else float(threshold),
+            stored_kwargs=stored_kwargs,
         )
         model = read_model(env)
         if model and is_true_model(model, env, description):
@@ -58,6 +73,51 @@ def describe_environment(id: str, module: str = "") -> GymDescription:
                 description, model="stochastic" if is_stochastic else "deterministic"
             )
     return description
+
+
+def list_argument_names(id: str, module: str) -> list[str]:
+    """Return the names of the keyword arguments that the environment `id` is known to take."""
+    names = [
+        name
+        for name, parameter in (get_env_parameters(id, module) or {}).items()
+        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+    ]
+    return [*(name for name in names if name != "render_mode"), "max_episode_steps"]
+
+
+def _check_parameters(id: str, module: str, env_kwargs: EnvKwargs) -> None:
+    """Check `env_kwargs` against the constructor, which would take the text "flase" for True."""
+    if (parameters := get_env_parameters(id, module)) is None:
+        return
+    names = list_argument_names(id, module)
+    takes_any_name = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    for name, value in env_kwargs.items():
+        if name not in names and not takes_any_name:
+            raise InputError(f"{id} has no argument {name!r}; choose from {', '.join(names)}")
+        default = parameters[name].default if name in parameters else None
+        if isinstance(default, bool) and value not in (True, False):
+            raise InputError(f"{name} must be True or False, not {value!r}")
+        if isinstance(default, int | float) and not isinstance(value, int | float | None):
+            raise InputError(f"{name} must be a number, not {value!r}")
+
+
+def _check_behavior(id: str, module: str, env_kwargs: EnvKwargs) -> None:
+    """Refuse `env_kwargs` that the constructor accepts, but with which `id` cannot be learned."""
+    with (
+        make_env(id, module, deepcopy(env_kwargs)) as env,
+        make_env(id, module, deepcopy(env_kwargs)) as second_env,
+        report_env_errors(id, env_kwargs),
+    ):
+        model, second_model = read_model(env), read_model(second_env)
+        if not model and type(env.unwrapped) in MODEL_SAMPLING_ENVS:
+            raise InputError("it has no start state, or probabilities outside 0 to 1")
+        if not all(map(np.array_equal, model or (), second_model or ())):
+            raise InputError(
+                "each instance differs, so training and evaluation would not share one; "
+                "give a fixed map or a seed"
+            )
+        env.reset(seed=0)
+        env.step(env.action_space.sample())
 
 
 def check_description(saved: GymDescription, module: str) -> None:
@@ -70,7 +130,7 @@ def check_description(saved: GymDescription, module: str) -> None:
         )
         return layout, len(description.action_names), description.first_action, description.model
 
-    if get_layout(saved) != get_layout(describe_environment(saved.id, module)):
+    if get_layout(saved) != get_layout(describe_environment(saved.id, module, saved.env_kwargs)):
         raise InputError(f"the spaces or the model of {saved.id} differ from those of this run")
 
 

@@ -19,6 +19,7 @@ from policies.gym.description import GymDescription
 
 CHECK_STEPS = 20_000
 MAX_STANDARD_ERRORS = 6  # between a sampled count and its expectation
+MODEL_SAMPLING_ENVS = (FrozenLakeEnv, CliffWalkingEnv, TaxiEnv)  # their `step` samples from `P`
 
 
 def read_model(env: Env) -> TabularModel | None:
@@ -59,7 +60,7 @@ def is_true_model(model: TabularModel, env: Env, description: GymDescription) ->
         layer = layer.env
     if time_limit_count > 1 or getattr(layer, "fickle_passenger", False):
         return False
-    if type(layer) in (FrozenLakeEnv, CliffWalkingEnv, TaxiEnv):  # their `step` samples from `P`
+    if type(layer) in MODEL_SAMPLING_ENVS:
         return True
     return _agrees_with_samples(model, GymEnvironment(layer, description), description.max_steps)
 

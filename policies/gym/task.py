@@ -1,5 +1,6 @@
 """Any Gymnasium environment with discrete actions, as a task."""
 
+import re
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,12 +16,14 @@ from engine.environments.interfaces import (
 )
 from engine.environments.tabular import TabularEnvironment, TabularModel
 from engine.settings import define_setting
+from policies.gym.arguments import format_env_kwargs
 from policies.gym.description import GymDescription
 
 if TYPE_CHECKING:
     from policies.gym.adapters import Env, GymEnvironment
 
 DEFAULT_MAX_STEPS = 1000
+MAX_VARIANT_LENGTH = 64  # it is part of a file name, and an argument can be a whole map
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +60,8 @@ class GymTask(Task):
 
     @property
     def variant(self) -> str:
-        return self.gym.id
+        words = re.findall(r"-?[\w.]+", format_env_kwargs(self.gym.env_kwargs))
+        return "-".join([self.gym.id, *words])[:MAX_VARIANT_LENGTH].rstrip("-")
 
     @property
     def solved_return(self) -> float | None:
@@ -111,4 +115,5 @@ class GymTask(Task):
         from policies.gym.inspection import check_description
 
         check_description(self.gym, self.module)
-        return make_env(self.gym.id, self.module, max_episode_steps=self.max_steps, **options)
+        options["max_episode_steps"] = self.max_steps
+        return make_env(self.gym.id, self.module, self.gym.env_kwargs, **options)

@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from engine import InputError, Maze
+from policies.gym.arguments import EnvKwargs
+from policies.registry import find_environment
 from policies.run import Run
 from policies.storage.maze_files import find_maze
 from policies.training.job import Job
@@ -22,19 +24,21 @@ def train(
     maze: Maze | str | os.PathLike[str] | None = None,
     *,
     agent: type | str | os.PathLike[str] | None = None,
+    env_kwargs: EnvKwargs | None = None,
     **settings: Any,
 ) -> Run:
     """Train to the end, in this process, and save nothing.
 
     `game` is the id of an environment. `maze` is a `Maze`, a gallery name or a file. `agent` is
-    your own class, or its file; the class may also stand in place of `recipe`.
+    your own class, or its file; the class may also stand in place of `recipe`. `env_kwargs` are
+    the keyword arguments of a Gymnasium environment.
     """
     if recipe is not None and agent is not None:
         raise InputError("give either recipe or agent, not both")
     if maze is not None and not isinstance(maze, Maze):
         maze = find_maze(maze)
     choice = resolve_recipe(recipe) if agent is None else inspect_agent(create_source(agent))
-    job = Job.from_names(game, choice, maze, **settings)
+    job = Job.from_names(find_environment(game, env_kwargs), choice, maze, **settings)
     with limit_threads([job]):
         trainer = Trainer(job)
         return replace(trainer.run_to_end(), agent=getattr(trainer.learner, "instance", None))

@@ -16,9 +16,11 @@ from engine.environments.maze import SINGLE_MAZE_MODES
 from engine.settings import Value
 from policies.interfaces import Evaluator, Learner, RunConfig
 from policies.metrics import get_row
-from policies.recipes import OWN_MAZE_RECIPE, Recipe, find_recipe
-from policies.registry import find_environment
+from policies.models.base import Weights
+from policies.recipes import OWN_MAZE_RECIPE, Recipe, find_recipe, list_recipes
+from policies.registry import resolve_environment
 from policies.run import Run, RunInfo, create_from_settings, create_task
+from policies.specs import EnvironmentSpec
 from policies.training.agent_learner import AgentLearner
 from policies.user_agents.definition import UserAgent
 from policies.user_agents.recipe import create_agent_recipe
@@ -30,6 +32,13 @@ def _format_name_part(name: str, value: Value) -> str:
     if isinstance(value, bool) or value is None:
         return name if value else f"no-{name}"
     return f"{name}{value:g}" if isinstance(value, float) else f"{name}{value}"
+
+
+def _create_unknown_field_error(field_description: str) -> InputError:
+    return InputError(
+        f"this run cannot be continued or repeated, since this release does not know "
+        f"{field_description}"
+    )
 
 
 def get_metric_name(live_setting: str) -> str:
@@ -61,15 +70,16 @@ class Job:
     @classmethod
     def from_names(
         cls,
-        environment: str,
+        environment: str | EnvironmentSpec,
         recipe: str | UserAgent | None = None,
         maze: Maze | None = None,
         **values: Any,
     ) -> Self:
         """A `maze` changes the default recipe to one that suits any maze."""
+        environment = resolve_environment(environment)
         if isinstance(recipe, UserAgent):
-            return cls(create_agent_recipe(find_environment(environment), recipe), values, maze)
-        if maze and environment == "maze":
+            return cls(create_agent_recipe(environment, recipe), values, maze)
+        if maze and environment.id == "maze":
             recipe = recipe or OWN_MAZE_RECIPE
         return cls(find_recipe(environment, recipe), values, maze)
 
@@ -81,10 +91,14 @@ class Job:
                 f"this is a run of your agent {info.recipe}, whose code is not saved; "
                 "to train it again, choose its file in Train or with --agent"
             )
-        recipe = find_recipe(info.environment_spec, info.recipe)
-        values = {"maze": info.maze, **info.settings, **info.initial_values}
-        maze = Maze.parse(str(values["maze"])) if values["maze"] else None
-        return cls(recipe, {name: values[name] for name in values.keys() & recipe.specs}, maze)
+        recipe = list_recipes(info.environment_spec).get(info.recipe)
+        if not recipe:
+            raise _create_unknown_field_error(f"the recipe {info.recipe!r} of {info.environment}")
+        values = {**info.settings, **info.initial_values}
+        maze_text = values.pop("maze", info.maze)
+        for name in sorted(values.keys() - recipe.specs.keys()):
+            raise _create_unknown_field_error(f"the setting {name!r} of the recipe {recipe.name}")
+        return cls(recipe, values, Maze.parse(str(maze_text)) if maze_text else None)
 
     @classmethod
     def from_parent(cls, run: Run) -> Self:
@@ -115,9 +129,10 @@ class Job:
 
     def has_produced(self, info: RunInfo) -> bool:
         """Whether `info` is of a run of this job that had all its episodes, and no change."""
-        identity = info.environment, info.recipe, info.settings, info.maze, info.episodes
-        expected = self.recipe.environment.id, self.recipe.name, self.settings, str(self.maze or "")
-        return identity == (*expected, self.config.episodes) and not info.changes
+        actual = info.recipe, info.settings, info.maze, info.episodes
+        expected = self.recipe.name, self.settings, str(self.maze or ""), self.config.episodes
+        has_environment = info.has_environment(self.recipe.environment)
+        return has_environment and actual == expected and not info.changes
 
     def repeat_over_seeds(self, count: int) -> list[Self]:
         return [self.with_settings(seed=self.config.seed + index) for index in range(count)]
@@ -209,10 +224,21 @@ class Job:
         if agent := self.recipe.agent:
             learner_class = self.recipe.algorithm.load_class()
             return learner_class(agent, self.settings, self.config, self.task)  # type: ignore[no-any-return]
-        weights = self.parent.policy.weights if self.parent else None
+        learner = self._create_builtin_learner(self.config.seed, None)
+        if not self.parent:
+            return learner
+        info = self.parent.info
+        if type(learner.get_parameters().model) is not type(info.model):
+            raise InputError(
+                f"this run cannot be continued, since its {info.model.__struct_config__.tag} "
+                f"model is not the one that the recipe {self.recipe.name} trains"
+            )
         # Offset `seed` so that a continued run does not repeat the parent's random sequence.
-        offset = 2**32 * self.parent.info.episodes if self.parent else 0
-        rng = np.random.default_rng(self.config.seed + offset)
+        seed = self.config.seed + 2**32 * info.episodes
+        return self._create_builtin_learner(seed, self.parent.policy.weights)
+
+    def _create_builtin_learner(self, seed: int, weights: Weights | None) -> Learner:
+        rng = np.random.default_rng(seed)
         created = self.recipe.algorithm.load_class().create(self.config, self.task, rng, weights)
         if isinstance(created, Learner):
             return created

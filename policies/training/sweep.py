@@ -10,9 +10,11 @@ from typing import Any
 
 from engine import InputError, Maze
 from engine.settings import Value, format_value
+from policies.gym.arguments import EnvKwargs
 from policies.plot import Panel, Plot
 from policies.recipes import Recipe
-from policies.registry import find_environment
+from policies.registry import find_environment, resolve_environment
+from policies.specs import EnvironmentSpec
 from policies.storage.maze_files import find_maze
 from policies.training.job import Job
 from policies.training.sweep_measurements import (
@@ -51,7 +53,7 @@ class SweepRequest:
     A setting applies to the recipes that have it, and at least one must.
     """
 
-    environment: str
+    environment: str | EnvironmentSpec
     recipes: Sequence[str | UserAgent] = ()  # by default, the environment's own
     vary: Mapping[str, Sequence[Value]] = field(default_factory=dict)
     settings: Mapping[str, Value] = field(default_factory=dict)
@@ -131,7 +133,7 @@ class SweepRequest:
         caption = f"Means over {self.seed_count:,} seeds, with 95% confidence bands."
         labelled = list(zip(self.jobs, estimates, strict=True))
         return Plot(
-            f"Sweep on {variant or find_environment(self.environment).label}",
+            f"Sweep on {variant or resolve_environment(self.environment).label}",
             (caption if self.seed_count > 1 else "One seed.") + f" With {fixed}." * bool(fixed),
             (panel,),
             tuple(each for label, it in labelled for each in it.create_series(panel.name, label)),
@@ -156,6 +158,7 @@ def run_sweep(
     seeds: int = 10,
     metric: str | None = None,
     maze: Maze | str | os.PathLike[str] | None = None,
+    env_kwargs: EnvKwargs | None = None,
     **settings: Any,
 ) -> Plot:
     """Compare `recipes` and the values in `vary` over `seeds` runs each, in this process."""
@@ -169,7 +172,8 @@ def run_sweep(
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise InputError(f"vary[{name!r}] must be a list of values, not {values!r}")
         grid[name] = list(values)
-    request = SweepRequest(environment, names, grid, settings, seeds, metric, maze)
+    spec = find_environment(environment, env_kwargs)
+    request = SweepRequest(spec, names, grid, settings, seeds, metric, maze)
     with limit_threads(experiment.job for experiment in request.experiments):
         return compute_plot(request)
 

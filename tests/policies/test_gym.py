@@ -17,7 +17,7 @@ from safetensors.numpy import load_file, save_file
 from engine import InputError
 from policies import load
 from policies.components.episode_tracker import EpisodeTracker
-from policies.gym.inspection import describe_environment
+from policies.gym.inspection import _create_description
 from policies.interfaces import Progress
 from policies.policy import Policy
 from policies.policy_file import read_info, read_run
@@ -76,7 +76,7 @@ def register_env():
 
     yield register_entry_point
     gymnasium.registry.pop("Test-v0", None)
-    describe_environment.cache_clear()
+    _create_description.cache_clear()
 
 
 def create_task(environment):

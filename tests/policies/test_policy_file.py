@@ -28,6 +28,7 @@ from tests.support import save_run, train_cached
 # Written by releases and never to be rewritten: every later one must open them.
 FORMAT_1 = Path(__file__).parent / "format_1"
 FORMAT_2 = Path(__file__).parent / "format_2"  # each file is named after its model's kind
+FORMAT_3 = Path(__file__).parent / "format_3"
 
 
 def test_format_1_network():
@@ -132,6 +133,31 @@ def test_format_2_opens_whole_and_evaluates_as_it_did(path):
     assert metrics["mean_return"] == pytest.approx(run.info.evaluation["mean_return"])
 
 
+def test_format_3_keeps_the_arguments_of_a_gymnasium_environment():
+    run = read_whole_run(FORMAT_3 / "gym-arguments.safetensors")
+    expected = {"desc": ["SF", "FG"], "is_slippery": False, "reward_schedule": (5, 0, 0)}
+    assert run.info.env_kwargs == expected
+    evaluator = run.info.environment_spec.create_evaluator(run.info.create_task())
+    assert evaluator.evaluate_policy(run.policy)["mean_return"] == 5
+
+
+@pytest.mark.parametrize(
+    ("kind", "metadata", "cause"),
+    [
+        ("q-table", {"recipe": "new"}, "does not know the recipe 'new'"),
+        ("planned-table", {"recipe": ""}, "does not know the recipe ''"),
+        ("q-table", {"settings": '{"new": 1}'}, "does not know the setting 'new'"),
+        ("q-table", {"recipe": "reinforce", "settings": "{}"}, "q-table model is not the one"),
+        ("mlp", {"recipe": "sarsa", "settings": "{}"}, "mlp model is not the one"),
+    ],
+)
+def test_a_run_that_this_release_cannot_continue_opens_and_says_why(kind, metadata, cause):
+    rewrite_file(path := shutil.copy(FORMAT_2 / f"{kind}.safetensors", "run"), **metadata)
+    run = read_run(path)
+    with pytest.raises(InputError, match=f"cannot be continued.*{cause}"):
+        Trainer(Job.from_parent(run))
+
+
 def test_a_run_is_named_after_its_file_and_keeps_its_settings(tmp_path):
     run = train_cached("maze", "sarsa")
     loaded = read_run(save_run(run, tmp_path / "a name [with] 한글.safetensors"))
@@ -154,7 +180,7 @@ DAMAGE = {
     "not a policy file": lambda path: path.write_text("+-.P\n.W..\n"),
     "not a policy of rlbook-tui": lambda path: save_file({"w": np.zeros(3)}, path),
     "larger than the limit": lambda path: os.truncate(path, MAX_BYTES + 1),
-    "its format is '3'.* upgrade": lambda path: rewrite_file(path, format="3"),
+    "its format is '4'.* upgrade": lambda path: rewrite_file(path, format="4"),
     "holds NaN": lambda path: rewrite_file(path, {"policy.values": np.full((2, 5478), np.nan)}),
     r"has the shape \(2, 9\)": lambda path: rewrite_file(path, {"policy.values": np.zeros((2, 9))}),
     "instead of floats": lambda path: rewrite_file(
@@ -163,6 +189,8 @@ DAMAGE = {
     "curve is missing": lambda path: rewrite_file(path, {"curve": None}),
     "metadata is damaged.*score": lambda path: rewrite_file(path, score="7"),
     "metadata is damaged.*JSON": lambda path: rewrite_file(path, settings="{'"),
+    "damaged.*'new'.*model.kind": lambda path: rewrite_file(path, model='{"kind": "new"}'),
+    "damaged.*'new'.*ending": lambda path: rewrite_file(path, ending="new"),
     "does not fit its environment": lambda path: rewrite_file(path, game="maze"),
     "no environment 'chess'": lambda path: rewrite_file(path, game="chess"),
     "metrics.mean_return has the shape": lambda path: rewrite_file(

@@ -4,13 +4,19 @@ from pathlib import Path
 
 import click
 
-from policies.gym.description import PREFIX
+from policies.gym.arguments import EnvKwargs
 from policies.policy_file import read_run, write_run
 from policies.storage.csv_export import CURVE_EXPORT, export_csv
 from policies.storage.importers import import_files
 from policies.storage.output_paths import check_output_path, resolve_output_path
 from policies.storage.run_store import POLICY_FILE, create_run_name, create_run_path, find_run_path
-from tui.cli.options import force_option, format_examples, json_option, policy_output_option
+from tui.cli.options import (
+    env_arg_option,
+    force_option,
+    format_examples,
+    json_option,
+    policy_output_option,
+)
 from tui.cli.output import print_message, print_result
 from tui.evaluation_text import describe_evaluation
 from tui.formats import format_percent
@@ -22,6 +28,7 @@ from tui.formats import format_percent
         "import gridworld.pt --mode static --out mine.safetensors",
         "import policy_first.bin policy_second.bin --out table.safetensors",
         "import q.npy --environment gym:FrozenLake-v1 --out q.safetensors",
+        "import q.csv --environment gym:FrozenLake-v1 --env-arg is_slippery=False",
     ),
 )
 @click.argument("files", nargs=-1, required=True, type=Path, metavar="FILE...")
@@ -35,6 +42,7 @@ from tui.formats import format_percent
     help="The boards that a network was trained on, which give its saved score.",
 )
 @click.option("--environment", metavar="ID", help="Read FILE as a Q-table of this environment.")
+@env_arg_option
 @json_option
 def import_policy(
     files: tuple[Path, ...],
@@ -42,18 +50,18 @@ def import_policy(
     force: bool,
     mode: str,
     environment: str | None,
+    env_kwargs: EnvKwargs,
     as_json: bool,
 ) -> None:
     """Make a policy of a maze network, tic-tac-toe tables or a Q-table."""
 
     path = None if out is None else resolve_output_path(out, create_run_name("imported"))
     replaces_file = path and check_output_path(path, POLICY_FILE, files, force=force)
-    run, notes, mode_scores = import_files(files, mode, environment)
+    run, notes, mode_scores = import_files(files, mode, environment, env_kwargs)
     info = run.info
     if path is None:
-        path = create_run_path(
-            f"{info.environment.removeprefix(PREFIX).replace('/', '-')}-imported"
-        )
+        variant = info.create_task().variant if info.gym else ""
+        path = create_run_path(f"{(variant or info.environment).replace('/', '-')}-imported")
     if replaces_file:
         print_message(f"Replacing {path}")
     write_run(run, path)

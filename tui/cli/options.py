@@ -3,6 +3,7 @@
 import click
 
 from engine import InputError, Maze
+from policies.gym.arguments import parse_env_kwargs
 from policies.storage.maze_files import find_maze
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -13,6 +14,14 @@ policy_output_option = click.option(
     "--out",
     metavar="PATH",
     help="A file or a directory. Default: a new file in the data directory.",
+)
+env_arg_option = click.option(
+    "--env-arg",
+    "env_kwargs",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=lambda context, option, arguments: parse_env_kwargs(arguments),
+    help="A keyword argument of a gym: environment, such as is_slippery=False. Repeatable.",
 )
 legend_option = click.option(
     "--legend",

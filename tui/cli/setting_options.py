@@ -10,6 +10,7 @@ from engine import Maze
 from engine.settings import SettingSpec, Value
 from policies.recipes import list_recipes
 from policies.registry import ENVIRONMENTS
+from policies.specs import EnvironmentSpec
 from policies.training.job import Job
 from policies.user_agents.definition import UserAgent
 
@@ -71,7 +72,10 @@ def parse_settings(
 
 
 def create_job(
-    environment: str, recipe: str | UserAgent | None, maze: Maze | None, arguments: SettingArguments
+    environment: EnvironmentSpec,
+    recipe: str | UserAgent | None,
+    maze: Maze | None,
+    arguments: SettingArguments,
 ) -> Job:
     job = Job.from_names(environment, recipe, maze)
     job = job.with_settings(**parse_settings(job.recipe.specs, arguments))

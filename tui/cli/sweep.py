@@ -7,10 +7,13 @@ import click
 
 from engine import InputError
 from engine.settings import SettingSpec, Value
+from policies.gym.arguments import EnvKwargs
+from policies.registry import find_environment
 from policies.training.job import Job
 from policies.training.sweep import METRIC_LABELS, SEEDS_SPEC, SweepRequest, split_list
 from tui.cli.agent_options import AgentCommand, list_agent_paths, resolve_recipes
 from tui.cli.options import (
+    env_arg_option,
     force_option,
     format_examples,
     json_option,
@@ -32,6 +35,7 @@ from tui.cli.setting_options import add_setting_options, parse_settings
     ),
 )
 @click.argument("environment")
+@env_arg_option
 @click.option(
     "--recipe",
     "recipes",
@@ -72,6 +76,7 @@ from tui.cli.setting_options import add_setting_options, parse_settings
 @add_setting_options
 def compare_settings(
     environment: str,
+    env_kwargs: EnvKwargs,
     recipes: tuple[str, ...],
     agent_files: tuple[str, ...],
     vary: tuple[str, ...],
@@ -89,13 +94,14 @@ def compare_settings(
     It plots means with 95% confidence bands, and saves no policy. A setting applies to the recipes
     that have it.
     """
+    environment_spec = find_environment(environment, env_kwargs)
     board = read_maze_argument(maze, legend)
     names = resolve_recipes([*split_list(",".join(recipes)), *agent_files])
     specs: dict[str, SettingSpec] = {}
     for name in names or [""]:
-        specs |= Job.from_names(environment, name, board).recipe.specs
+        specs |= Job.from_names(environment_spec, name, board).recipe.specs
     request = SweepRequest(
-        environment,
+        environment_spec,
         names,
         _parse_varied_settings(specs, vary),
         parse_settings(specs, setting_arguments),

@@ -6,11 +6,14 @@ import click
 
 from engine import InputError
 from engine.settings import format_value
+from policies.gym.arguments import EnvKwargs
 from policies.recipes import MAX_SEEDS
+from policies.registry import find_environment
 from policies.training.job import Job
 from tui.cli.agent_options import AgentCommand, list_agent_paths, resolve_recipes
 from tui.cli.destinations import plan_destination, resolve_policy_path
 from tui.cli.options import (
+    env_arg_option,
     force_option,
     format_examples,
     json_option,
@@ -32,10 +35,12 @@ from tui.cli.training import train_one, train_over_seeds
         "train maze --recipe sarsa --maze cliff-walk",
         "train maze --no-replay --seeds 5",
         "train cliff-walking --agent my_agent.py --step-size 0.1",
+        "train gym:FrozenLake-v1 --env-arg is_slippery=False --env-arg map_name=8x8",
         "train tictactoe --recipe book --json",
     ),
 )
 @click.argument("environment")
+@env_arg_option
 @click.option(
     "--recipe",
     metavar="NAME",
@@ -57,6 +62,7 @@ from tui.cli.training import train_one, train_over_seeds
 @add_setting_options
 def train_agent(
     environment: str,
+    env_kwargs: EnvKwargs,
     recipe: str | None,
     agent: str | None,
     maze: str | None,
@@ -75,7 +81,8 @@ def train_agent(
     if recipe and agent:
         raise InputError("give either --recipe or --agent; `sweep` compares the two")
     (choice,) = resolve_recipes([agent or recipe or ""])
-    job = create_job(environment, choice, read_maze_argument(maze, legend), setting_arguments)
+    spec = find_environment(environment, env_kwargs)
+    job = create_job(spec, choice, read_maze_argument(maze, legend), setting_arguments)
     input_paths = [*list_agent_paths(), *([Path(maze)] if maze else [])]
     if not seeds:
         path = resolve_policy_path(out, job.name)

@@ -78,16 +78,6 @@ def pick_maze(app: AppServices, on_select: Callable[[NamedMaze], object]) -> Non
     app.push_screen(Picker("Open a maze", choices))
 
 
-def ask_gym_id(app: AppServices, on_select: Callable[[str], object]) -> None:
-    def submit_id(text: str) -> Callback:
-        if not (gym_id := text.strip().removeprefix("gym:")):
-            raise InputError("type an id, such as LunarLander-v3")
-        return partial(on_select, f"gym:{gym_id}")
-
-    label = "Its id, or MODULE:ID if a module registers it"
-    app.push_screen(Prompt("Open a Gymnasium environment", label, "", submit_id))
-
-
 def ask_agent_file(app: AppServices, on_select: Callable[[Path], object]) -> None:
     def submit_path(text: str) -> Callback:
         return partial(on_select, AgentFile.read_file(parse_path(text)).path)

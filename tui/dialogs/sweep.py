@@ -9,11 +9,14 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widgets import Button, Input, SelectionList, Static
 
-from engine.settings import format_value
+from engine.settings import Value, format_value
+from policies.specs import EnvironmentSpec
 from policies.training.sweep import SweepRequest
 from tui.dialogs.dialog import Dialog, create_buttons
+from tui.dialogs.gym import ask_env_kwargs
 from tui.formats import sanitize_text
 from tui.keys import bind_key
+from tui.state.form_field import ENV_KWARGS_FIELD
 from tui.state.sweep_setup import SweepSetup
 from tui.widgets.actions import user_action
 from tui.widgets.form import Form
@@ -40,13 +43,13 @@ class SweepDialog(Dialog):
     def __init__(self, setup: SweepSetup, start_sweep: Callable[[SweepRequest], object]) -> None:
         super().__init__("Sweep", "space select · tab next · ↑↓ choose · ←→ change")
         self._setup, self._start_sweep = setup, start_sweep
-        self._form = DialogForm(setup.list_fields, setup.set_value, handles_enter=False)
+        self._form = DialogForm(setup.list_fields, self._set_value, handles_enter=False)
         self._recipe_list = RecipeList(id="recipes", classes="framed")
         self._recipe_list.border_title = "Recipes"
         self._values_label, self._inherited, self._error = Static(), Static(), Static(id="error")
         self._values_input = Input(id="sweep-values", max_length=1000, compact=True)
         self._values_input.cursor_blink = False  # its timer would keep an idle app busy
-        self._listed_environment = ""
+        self._listed_environment: EnvironmentSpec | None = None
 
     def compose_body(self) -> ComposeResult:
         yield Container(self._recipe_list, self._form, id="sweep-choices")
@@ -56,12 +59,21 @@ class SweepDialog(Dialog):
     def on_mount(self) -> None:
         self._update_controls()
 
+    def _set_value(self, name: str, value: Value) -> None:
+        if name == ENV_KWARGS_FIELD:
+            ask_env_kwargs(self.app, self._setup.environment, self._replace_environment)
+        else:
+            self._setup.set_value(name, value)
+
+    def _replace_environment(self, environment: EnvironmentSpec) -> None:
+        self._setup.replace_environment(environment)
+        self._update_controls()
+
     @on(Form.Changed)
     def _update_controls(self) -> None:
         setup, spec = self._setup, self._setup.varied_spec
-        environment = next(iter(setup.recipes.values())).environment.id
-        if environment != self._listed_environment:
-            self._listed_environment = environment
+        if setup.environment != self._listed_environment:
+            self._listed_environment = setup.environment
             with self._recipe_list.prevent(SelectionList.SelectedChanged):
                 self._recipe_list.clear_options().add_options(
                     (Content(name), name, name in setup.recipe_names) for name in setup.recipes

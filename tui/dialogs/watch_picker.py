@@ -3,12 +3,13 @@
 from functools import partial
 from pathlib import Path
 
-from policies.gym.description import PREFIX
+from policies.gym.arguments import EnvKwargs
 from policies.recipes import find_recipe
 from policies.registry import ENVIRONMENTS, find_environment
 from policies.specs import EnvironmentSpec
 from policies.training.job import Job
-from tui.dialogs.dialog import Callback, Choice, Picker, Prompt
+from tui.dialogs.dialog import Callback, Choice, Picker
+from tui.dialogs.gym import ask_gym_id
 from tui.dialogs.pickers import format_run_detail
 from tui.drawing.canvas import truncate_text
 from tui.navigation import NavigationRequest
@@ -24,13 +25,8 @@ def pick_run_to_watch(app: AppServices) -> None:
     def open_file(path: Path) -> None:
         app.open_request(NavigationRequest.from_run(app.training_manager.load_run(path)))
 
-    def submit_gym_id(text: str) -> Callback:
-        environment = find_environment(PREFIX + text.strip().removeprefix(PREFIX))
-        return partial(_open_environment, app, environment)
-
-    def ask_gym_id() -> None:
-        label = "Its id, such as FrozenLake-v1, CliffWalking-v1 or Taxi-v4"
-        app.push_screen(Prompt("A Gymnasium environment", label, "FrozenLake-v1", submit_gym_id))
+    def submit_gym_id(id: str, env_kwargs: EnvKwargs) -> Callback:
+        return partial(_open_environment, app, find_environment(id, env_kwargs))
 
     entries = app.training_manager.list_runs().entries
     trained = {info.environment for _, info in entries}
@@ -45,7 +41,8 @@ def pick_run_to_watch(app: AppServices) -> None:
         )
         for id, environment in ENVIRONMENTS.items()
     ]
-    choices.append(Choice("Gymnasium…", "any environment, by its id", ask_gym_id))
+    open_prompt = partial(ask_gym_id, app, submit_gym_id, "FrozenLake-v1")
+    choices.append(Choice("Gymnasium…", "any environment, by its id", open_prompt))
     choices += [
         Choice(info.name, format_run_detail(info), partial(open_file, path))
         for path, info in entries
@@ -58,7 +55,7 @@ def _open_environment(app: AppServices, environment: EnvironmentSpec) -> None:
     recipe = find_recipe(environment)
     if get_view_class(environment).screen == "episode":
         app.open_request(NavigationRequest("episode", recipe=recipe))
-    elif run := app.training_manager.find_best_run(lambda info: info.environment == environment.id):
+    elif run := app.training_manager.find_best_run(lambda info: info.has_environment(environment)):
         app.open_request(NavigationRequest.from_run(run))
     else:
         app.open_request(NavigationRequest("train", jobs=(Job(recipe),)))

@@ -47,7 +47,7 @@ def _get_score(info: RunInfo) -> tuple[float, str] | None:
 
 COLUMNS = (
     RunColumn("name", 0, lambda info: info.name),
-    RunColumn("environment", 15, describe_environment, max_widths=(15, 26)),
+    RunColumn("environment", 15, describe_environment, max_widths=(15, 32)),
     RunColumn("recipe", 11, lambda info: info.recipe, max_widths=(16, 24)),
     RunColumn("mode", 9, lambda info: info.mode or None, wide_only=True),
     RunColumn("seed", 10, lambda info: info.seed, numeric=True, wide_only=True),

@@ -10,19 +10,22 @@ from textual.reactive import var
 from engine import InputError
 from engine.environments.maze import MazeTask
 from engine.settings import Value
+from policies.gym.arguments import EnvKwargs
 from policies.recipes import find_recipe
+from policies.specs import EnvironmentSpec
 from policies.training.job import Job
 from policies.training.pool import JobHandle
 from policies.user_agents.recipe import fits_user_agent
 from tui.dialogs.forms import ask_seeds
-from tui.dialogs.pickers import ask_agent_file, ask_gym_id, pick_maze
+from tui.dialogs.gym import ask_env_kwargs, ask_gym_id
+from tui.dialogs.pickers import ask_agent_file, pick_maze
 from tui.drawing.canvas import Canvas
 from tui.keys import bind_key, bind_minus_plus
 from tui.navigation import NamedMaze, NavigationRequest
 from tui.screens import train_panels as panels
 from tui.screens.page import Page
 from tui.screens.train_agent import AgentControls
-from tui.state.form_field import Field
+from tui.state.form_field import ENV_KWARGS_FIELD, Field
 from tui.state.maze_experiment import (
     EXPERIMENT_RECIPE,
     MazeExperiment,
@@ -198,14 +201,29 @@ class TrainScreen(Page):
             assert isinstance(value, float)  # the other fields are locked
             self.controller.set_hyperparameter(name, value)
         elif value == OTHER_GYM_CHOICE and name == "environment":
-            ask_gym_id(self.app, partial(self._set_value, name))
+            ask_gym_id(self.app, lambda *choice: partial(self._select_gym_id, *choice))
+        elif name == ENV_KWARGS_FIELD:
+            ask_env_kwargs(self.app, self.setup.job.recipe.environment, self._replace_environment)
         elif value == AGENT_CHOICE and name == "recipe":
             self.action_choose_agent()
         else:
             self.setup.set_value(name, value)
             if name in PROBLEM_CHOICES:
-                self._agent.loader.cancel()
-                self.controller.clear_run()
+                self._clear_problem()
+
+    def _select_gym_id(self, id: str, env_kwargs: EnvKwargs) -> None:
+        self.setup.select_environment(id, env_kwargs)
+        self._clear_problem()
+
+    def _replace_environment(self, environment: EnvironmentSpec) -> None:
+        if environment != self.setup.job.recipe.environment:
+            self.setup.replace_environment(environment)
+            self._clear_problem()
+
+    def _clear_problem(self) -> None:
+        """Discard the run and any agent being loaded, which belong to the previous problem."""
+        self._agent.loader.cancel()
+        self.controller.clear_run()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         controller, result = self.controller, self.controller.result

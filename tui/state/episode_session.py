@@ -98,7 +98,7 @@ class EpisodeSession:
         """Show the best saved run of the environment of `recipe`, or else train `recipe`."""
         environment = recipe.environment
         self.agent.find_or_train(
-            lambda info: info.environment == environment.id and info.has_policy, Job(recipe)
+            lambda info: info.has_environment(environment) and info.has_policy, Job(recipe)
         )
         self._show_agent()
 

@@ -6,9 +6,10 @@ from engine import InputError
 from engine.settings import SettingSpec, Value, format_value
 from policies.recipes import Recipe, find_recipe, list_recipes
 from policies.registry import ENVIRONMENTS
+from policies.specs import EnvironmentSpec
 from policies.training.job import Job
 from policies.training.sweep import METRIC_LABELS, SEEDS_SPEC, SweepRequest, split_list
-from tui.state.form_field import Field
+from tui.state.form_field import Field, list_env_kwargs_fields
 
 NO_SETTING, DEFAULT_METRIC = "nothing", "default"
 _INITIAL_RECIPE = "cliff-walking", "sarsa"  # a sweep of it takes milliseconds
@@ -20,8 +21,7 @@ class SweepSetup:
     def __init__(self, job: Job | None = None) -> None:
         """It takes the environment, the recipe, the maze and the changed settings of `job`."""
         job = job or Job(find_recipe(*_INITIAL_RECIPE))
-        environments = (*ENVIRONMENTS.values(), job.recipe.environment)
-        self._environments = {each.label: each for each in environments}
+        self._environments = {each.label: each for each in ENVIRONMENTS.values()}
         self._values: dict[str, Value] = {"metric": DEFAULT_METRIC, "seeds": SEEDS_SPEC.default}
         self._load_job(job)
 
@@ -33,17 +33,31 @@ class SweepSetup:
             if value != job.defaults[name] and name != "seed"
         }
         episodes = self._job_settings.pop("episodes", None)
-        label = job.recipe.environment.label
-        self._values = self._values | {
-            "environment": label,
-            "vary": NO_SETTING,
-            "episodes": episodes,
-        }
+        self._values = self._values | {"vary": NO_SETTING, "episodes": episodes}
+        self._list_environment()
+
+    def _list_environment(self) -> None:
+        """Make the job's environment the selected choice. Its arguments have their own row."""
+        label = self.environment.title or self.environment.id
+        self._environments = self._environments | {label: self.environment}
+        self._values = self._values | {"environment": label}
+
+    def replace_environment(self, environment: EnvironmentSpec) -> None:
+        """Switch to `environment`, which has other arguments, and keep the choices that fit it."""
+        recipes = list_recipes(environment)
+        names = [name for name in self.recipe_names if name in recipes]
+        self._job = Job(find_recipe(environment, next(iter(names), None)))
+        self._list_environment()
+        self.select_recipes(names or [self._job.recipe.name])
+
+    @property
+    def environment(self) -> EnvironmentSpec:
+        return self._job.recipe.environment
 
     @property
     def recipes(self) -> dict[str, Recipe]:
         """All those of the environment."""
-        return list_recipes(self._job.recipe.environment)
+        return list_recipes(self.environment)
 
     @property
     def _specs(self) -> dict[str, SettingSpec]:
@@ -76,7 +90,8 @@ class SweepSetup:
             SEEDS_SPEC,
             replace(self._job.recipe.specs["episodes"], help=episodes_help, optional=True),
         )
-        return [Field(spec, self._values[spec.name]) for spec in specs]
+        first, *others = (Field(spec, self._values[spec.name]) for spec in specs)
+        return [first, *list_env_kwargs_fields(self.environment), *others]
 
     def set_value(self, name: str, value: Value) -> None:
         if name == "environment":
@@ -112,7 +127,7 @@ class SweepSetup:
         if self._values["episodes"] is not None:
             settings["episodes"] = self._values["episodes"]
         return SweepRequest(
-            self._job.recipe.environment.id,
+            self.environment,
             self.recipe_names,
             {spec.name: [spec.parse(text) for text in split_list(self.values_text)]}
             if spec

@@ -10,14 +10,16 @@ from engine import InputError, Maze
 from engine.environments.maze import SINGLE_MAZE_MODES, MazeTask, name_maze
 from engine.mazes.gallery import BOOK_MAZE, GALLERY
 from engine.settings import SettingSpec, Value
+from policies.gym.arguments import EnvKwargs
 from policies.recipes import OWN_MAZE_RECIPE, Recipe, find_recipe, list_recipes
-from policies.registry import ENVIRONMENTS
+from policies.registry import ENVIRONMENTS, find_environment
+from policies.specs import EnvironmentSpec
 from policies.training.job import Job
 from policies.user_agents.definition import MAX_MAGNITUDE, UserAgent
 from policies.user_agents.recipe import create_agent_recipe, fits_user_agent
 from tui.formats import format_sentence
 from tui.state.background_task import BackgroundTask, TaskOwner
-from tui.state.form_field import Field
+from tui.state.form_field import Field, list_env_kwargs_fields
 from tui.views import create_view
 
 PROBLEM_CHOICES = ("environment", "recipe", "maze")  # a change to one outdates the charts
@@ -88,6 +90,7 @@ class TrainingSetup:
                 summary=environment.summary,
                 extra_choices=tuple(choice for choice in gym_choices if choice != label),
             ),
+            *list_env_kwargs_fields(environment),
             Field(
                 _define_choice("recipe", recipe_help, recipe_names),
                 recipe.name,
@@ -117,7 +120,7 @@ class TrainingSetup:
     def set_value(self, name: str, value: Value) -> None:
         job, self._on_ready = self.job, None
         if name == "environment":
-            self._select_environment(str(value))
+            self.select_environment(str(value))
         elif name == "recipe" and value in self._agents:
             self.select_agent(self._agents[str(value)])
         elif name == "recipe":
@@ -129,14 +132,24 @@ class TrainingSetup:
         else:
             self._set_job(job.with_settings(**{name: value}))
 
-    def _select_environment(self, label: str) -> None:
+    def select_environment(self, label: str, env_kwargs: EnvKwargs | None = None) -> None:
+        """Select the environment `label`, with `env_kwargs` if it is Gymnasium's."""
+
+        def create_gym_job() -> Job:  # this imports Gymnasium and constructs the environment
+            return Job(self._keep_agent(find_recipe(find_environment(label, env_kwargs))))
+
         ids = {each.label: id for id, each in ENVIRONMENTS.items()}
         if label in ids:
             self.select_recipe(self._keep_agent(find_recipe(ids[label])))
-        else:  # this imports Gymnasium and constructs the environment
-            self._start_loading(
-                label, lambda: Job(self._keep_agent(find_recipe(label))), self._set_job
-            )
+        else:
+            self._start_loading(label, create_gym_job, self._set_job)
+
+    def replace_environment(self, environment: EnvironmentSpec) -> None:
+        """Switch to `environment`, which has other arguments, and keep the choices that fit it."""
+        self._cancel_loading()
+        job = self.job
+        recipe = list_recipes(environment).get(job.recipe.name) or find_recipe(environment)
+        self._set_job(_create_job(self._keep_agent(recipe), _get_changed_settings(job), None))
 
     def _keep_agent(self, recipe: Recipe) -> Recipe:
         """The selected agent in the environment of `recipe`, if there is one and it fits."""
@@ -150,10 +163,7 @@ class TrainingSetup:
         job, recipe = self.job, create_agent_recipe(self.job.recipe.environment, agent)
         self._agents[recipe.name] = agent
         if recipe.name == job.recipe.name:
-            changed = {
-                name: value for name, value in job.overrides.items() if value != job.defaults[name]
-            }
-            self._set_job(_create_job(recipe, changed, job.maze))
+            self._set_job(_create_job(recipe, _get_changed_settings(job), job.maze))
         else:
             self.select_recipe(recipe)
 
@@ -222,6 +232,10 @@ def _adapt_to_form(spec: SettingSpec) -> SettingSpec:
     if spec.optional:  # edited as a number, which `spec` parses
         return replace(spec, kind=float, low=-MAX_MAGNITUDE, high=MAX_MAGNITUDE)
     return replace(spec, choices=(str(spec.default),), help="To change it, edit your file.")
+
+
+def _get_changed_settings(job: Job) -> dict[str, Value]:
+    return {name: value for name, value in job.overrides.items() if value != job.defaults[name]}
 
 
 def _create_job(recipe: Recipe, overrides: Mapping[str, Value], maze: Maze | None) -> Job:

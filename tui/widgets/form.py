@@ -18,7 +18,7 @@ from tui.drawing.canvas import wrap_text
 from tui.formats import format_count, format_sentence, sanitize_text
 from tui.keys import bind_key, bind_pair
 from tui.state.form_field import Field
-from tui.widgets.setting_row import NumberRow, SettingRow, create_row, step_value
+from tui.widgets.setting_row import NumberRow, PromptRow, SettingRow, create_row, step_value
 
 _ARROW_BINDINGS = [
     *bind_pair("up", "down", "move_focus", "setting", "Choose a setting", "↑↓"),
@@ -243,6 +243,9 @@ class Form(Widget):
     def _handle_finished_edit(self, event: Message) -> None:
         if row := self._find_row(event.control):
             self._commit_row(row)
+
+    def on_prompt_row_activated(self, event: PromptRow.Activated) -> None:
+        self._apply_value(event.row, event.row.read_value)
 
     @on(Collapsible.Expanded)
     @on(Collapsible.Collapsed)

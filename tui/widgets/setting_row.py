@@ -4,9 +4,10 @@ import math
 from typing import Self
 
 from rich.text import Text
-from textual import events
+from textual import events, on
 from textual.app import ComposeResult
 from textual.content import Content
+from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Input, Select, Static, Switch
 
@@ -218,7 +219,44 @@ class FlagRow(SettingRow):
         self.control.toggle()
 
 
+class PromptRow(SettingRow):
+    """Shows free text, which is edited in a prompt, since letters are the screen's keys."""
+
+    class Activated(Message):
+        """The user asked to edit the text of `row`."""
+
+        def __init__(self, row: "PromptRow") -> None:
+            super().__init__()
+            self.row = row
+
+    control: Static
+
+    def __init__(self, field: Field) -> None:
+        super().__init__(field)
+        self.control = Static(classes="prompt-text")
+        self.control.can_focus = True
+
+    def show_field(self, previous: Field | None) -> None:
+        super().show_field(previous)
+        self.control.update(Content(sanitize_text(str(self.field.value))))
+
+    def read_value(self) -> Value:
+        return self.field.value
+
+    def reset_control(self) -> None:
+        """Do nothing, since the row holds no edit."""
+
+    def activate_control(self) -> None:
+        self.post_message(self.Activated(self))
+
+    @on(events.Click, ".prompt-text")
+    def _handle_click(self) -> None:
+        self.activate_control()
+
+
 def create_row(field: Field) -> SettingRow:
+    if field.opens_prompt:
+        return PromptRow(field)
     row_classes: dict[type, type[SettingRow]] = {bool: FlagRow, str: ChoiceRow}
     return row_classes.get(field.spec.kind, NumberRow)(field)
 

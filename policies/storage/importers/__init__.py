@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from engine import InputError
 from engine.settings import Value
+from policies.gym.arguments import EnvKwargs
 from policies.metrics import stack_rows
 from policies.models import Parameters
 from policies.recipes import find_recipe
@@ -28,10 +29,16 @@ class ImportResult(NamedTuple):
 
 
 def import_files(
-    paths: Sequence[Path], mode: str = "random", environment_id: str | None = None
+    paths: Sequence[Path],
+    mode: str = "random",
+    environment_id: str | None = None,
+    env_kwargs: EnvKwargs | None = None,
 ) -> ImportResult:
     """Import a maze network, evaluated in `mode`; one or both players' tic-tac-toe tables; or a
-    Q-table of the environment `environment_id`."""
+    Q-table of the environment `environment_id`, with its keyword arguments `env_kwargs`."""
+    if env_kwargs and not environment_id:
+        raise InputError("--env-arg needs --environment, with the id of a gym: environment")
+    environment = find_environment(environment_id, env_kwargs) if environment_id else None
     tables: dict[int, PlayerTable] = {}
     for path in paths:
         with wrap_file_errors(path):
@@ -46,8 +53,8 @@ def import_files(
                 return _import_network(data, paths, mode)
             if is_network:
                 raise InputError(f"only maze networks can be imported, not {environment_id}'s")
-            if environment_id and is_q_table:
-                return _import_q_table(data, paths, find_environment(environment_id))
+            if environment and is_q_table:
+                return _import_q_table(data, paths, environment)
             table = read_value_table(data)
             if table.player in tables:
                 raise InputError(
