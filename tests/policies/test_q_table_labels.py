@@ -98,6 +98,7 @@ def test_visit_counts_are_not_taken_for_values():
         (write_table("state,up,down,left,right", "ice"), "the label 'ice' names no state"),
         (write_table("", "s{s}", states=[*range(47), 5]), "2 rows are for the state 's5'"),
         (write_table("", "s{s}", states=range(16)), "16 of this environment's 48 states"),
+        (b"state,up,down,left,right\nr0c0,?,?,?,?\nr0c1,1,2,3,4", "line 2: '.' is not a finite"),
         (pickle.dumps({"start": [1, 2, 3, 4]}), "'start' names no state"),
         (pickle.dumps({(0, "jump"): 1.0}), "its keys for actions are jump"),
         (pickle.dumps({0: [1, 2, 3, 4], 48: [1, 2, 3, 4]}), "'48' is not among the states"),

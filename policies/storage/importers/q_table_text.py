@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -34,13 +35,13 @@ def read_text_table(data: bytes, task: Task, notes: list[str]) -> Floats:
     rows = _split_fields(data)
     if header := _find_header(rows, task, state_count, notes):
         header_row, columns = header
-        rows = _skip_titles(rows[rows.index(header_row) + 1 :], columns)
+        rows = _skip_titles(rows[rows.index(header_row) + 1 :], _has_digits)  # such as units
         # R and pandas give row labels no heading.
         shift = max(0, min(len(row.fields) for row in rows) - len(header_row.fields))
         headings, columns = [""] * shift + header_row.fields, [each + shift for each in columns]
         label_columns = _find_label_columns(rows, headings, columns, task)
     else:
-        rows = _skip_titles(rows)
+        rows = _skip_titles(rows, _is_numeric)
         headings = [""] * _get_common_width(rows)
         label_columns = list(range(len(headings) - action_count))
         columns = list(range(len(label_columns), len(headings)))
@@ -103,7 +104,7 @@ def _find_header(
         if _is_numeric(row.fields):
             # Numbers can be headings too, if they are the actions' and cannot be a state's row.
             labels, numbers = row.fields[: -len(names)], row.fields[-len(names) :]
-            is_unlabeled = labels and not re.search(r"\d", "".join(labels))
+            is_unlabeled = labels and not _has_digits(labels)
             is_extra = is_unlabeled or len(rows) - index == state_count + 1
             if is_extra and all(map(str.isdecimal, numbers)):
                 columns = match_actions(numbers, names, notes)
@@ -131,10 +132,14 @@ def _is_numeric(fields: list[str]) -> bool:
     return number_count > 1 and 2 * number_count > len(fields)
 
 
-def _skip_titles(rows: list[_Row], columns: list[int] | None = None) -> list[_Row]:
-    """Return `rows` from the first that is numeric, in all its fields or in its `columns`."""
+def _has_digits(fields: list[str]) -> bool:
+    return any(map(str.isdecimal, "".join(fields)))
+
+
+def _skip_titles(rows: list[_Row], is_data: Callable[[list[str]], bool]) -> list[_Row]:
+    """Return `rows` from the first whose fields satisfy `is_data`."""
     for index, row in enumerate(rows):
-        if _is_numeric(row.fields) or _is_numeric(list(map(row.get_field, columns or ()))):
+        if is_data(row.fields):
             return rows[index:]
     raise InputError("it holds no rows of numbers")
 
@@ -190,7 +195,7 @@ def _find_label_columns(
         with suppress(InputError):
             if columns and _read_states(rows, headings, columns, task, []):
                 return columns
-    has_digits = any(re.search(r"\d", rows[-1].get_field(column)) for column in leading)
+    has_digits = _has_digits(list(map(rows[-1].get_field, leading)))
     return leading if has_digits or not indices else indices[:1]  # `leading` will be refused
 
 
