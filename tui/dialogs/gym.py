@@ -22,8 +22,8 @@ def ask_gym_id(
             raise InputError("type an id, such as LunarLander-v3")
         return submit(PREFIX + gym_id, parse_env_kwargs_line(arguments))
 
-    id_label = "Its id, such as Taxi-v4, or MODULE:ID if a module registers it"
-    arguments_label = "Its arguments, if any, such as is_slippery=False map_name=8x8"
+    id_label = "Its id, such as Taxi-v4; MODULE:ID imports a module first"
+    arguments_label = "Any arguments, such as is_slippery=False map_name=8x8"
     app.push_screen(
         Prompt(
             "Open a Gymnasium environment",
