@@ -93,7 +93,7 @@ def format_step(step: Step) -> str:
     text = f"S = {step.state}, A = {step.action}, R = {step.reward:g}, S' = {step.next_state}"
     if len(step.before) == 1:
         return f"A = {step.action}, R = {step.reward:g}"
-    return f"{text}{ending}; Q(S', ·) = {format_values(step.before[step.next_state])}"
+    return f"{text}{ending}\n  Q(S', ·) = {format_values(step.before[step.next_state])}"
 
 
 def format_entry(state: int, action: int, value: float) -> str:
