@@ -82,6 +82,10 @@ def read_run(path: str | os.PathLike[str]) -> Run:
             for name in shapes
         }
         metrics = _read_metrics(file)
+        if info.environment == "cartpole" and file.metadata()["format"] == "2":
+            # Format 2 counted its falls as goals.
+            goals, failures, _ = OUTCOME_METRICS
+            metrics[goals], metrics[failures] = metrics[failures], metrics[goals]
     policy_class, task = info.environment_spec.load_policy_class(), info.create_task()
 
     def create_policy(weights: Weights) -> Policy:

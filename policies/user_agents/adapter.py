@@ -16,14 +16,9 @@ from engine import InputError
 from engine.arrays import Floats
 from policies.user_agents.copying import copy_agent
 from policies.user_agents.errors import AgentError, convert_exception
-from policies.user_agents.global_generators import (
-    preserve_global_generators,
-    seed_global_generators,
-)
+from policies.user_agents.global_generators import preserve_global_generators
 from policies.user_agents.importer import hide_arguments
 from policies.user_agents.output import OutputBuffer
-
-__all__ = ["AgentAdapter", "seed_global_generators"]
 
 
 class AgentAdapter:

@@ -41,6 +41,11 @@ def get_user_modules() -> dict[str, ModuleType]:
     return _Importer.active.get_modules() if _Importer.active else {}
 
 
+def get_helper_code() -> list[bytes]:
+    """Return the code of the helper modules that the most recently active file has run."""
+    return _Importer.active.helper_code if _Importer.active else []
+
+
 @contextmanager
 def hide_arguments() -> Iterator[None]:
     """Remove this program's arguments from `sys.argv`, which a user's code may parse as its own."""
@@ -57,6 +62,7 @@ class _Importer(MetaPathFinder, Loader):
     active: "_Importer | None" = None
 
     def __init__(self, path: Path) -> None:
+        self.helper_code: list[bytes] = []
         self._path = path
         self._directories = [str(path.parent)]
         self._known_directories: set[str] = set()  # the entries of `sys.path` that are not new
@@ -106,7 +112,8 @@ class _Importer(MetaPathFinder, Loader):
 
     def exec_module(self, module: ModuleType) -> None:
         """Run `module` from its source, since cached bytecode can miss an edit within a second."""
-        self.run_code(Path(str(module.__file__)).read_bytes(), module)
+        self.helper_code.append(code := Path(str(module.__file__)).read_bytes())
+        self.run_code(code, module)
 
     def find_spec(
         self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None

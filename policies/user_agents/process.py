@@ -21,7 +21,7 @@ from policies.user_agents.source import AgentFile
 
 Result = TypeVar("Result")
 
-LOAD_TIMEOUT_SECONDS = 30.0  # importing a large library for the first time can take a while
+LOAD_TIMEOUT_SECONDS = 120.0  # a busy machine is slow to import a large library
 KILL_DELAY_SECONDS = 0.5  # for an interrupted agent to report where it was
 
 

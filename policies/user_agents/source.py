@@ -10,7 +10,7 @@ from typing import Self
 from engine import InputError
 from policies.storage.files import decode_file_name, read_limited, wrap_file_errors
 from policies.user_agents.errors import AgentError, convert_exception
-from policies.user_agents.importer import MODULE_NAME, run_file
+from policies.user_agents.importer import MODULE_NAME, get_helper_code, run_file
 
 MAX_BYTES = 1024 * 1024
 REQUIRED_METHODS = {
@@ -42,7 +42,8 @@ class AgentFile:
 
     @property
     def digest(self) -> str:
-        return _compute_digest(self.code)
+        """A hash of the file and of the helper modules that its last `load_class` has run."""
+        return _compute_digest(b"".join([self.code, *get_helper_code()]))
 
     def load_class(self) -> type:
         """Run the file and its helper modules anew, so that no state lasts from run to run."""

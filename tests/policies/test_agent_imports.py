@@ -169,3 +169,14 @@ def test_torch_is_seeded_even_if_the_file_is_the_first_to_import_it():
         "seed_global_generators(7); AgentFile.read_file('a/a.py').load_class()"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "7\n"
+
+
+def test_runs_that_differ_only_in_a_helper_module_are_not_repeats():
+    write_files({"a.py": format_agent("import config", "return config.ACTION")})
+    digests = []
+    for action in (0, 1, 0):
+        write_files({"config.py": f"ACTION = {action}"})
+        digests.append(
+            train("cliff-walking", agent="a.py", episodes=1, max_moves=1).info.agent_digest
+        )
+    assert digests[0] == digests[2] != digests[1]

@@ -110,6 +110,11 @@ def test_format_2_n_tuples(tmp_path):
     assert [policy.best_moves(moves, simulations=0) for moves in ("121", "7766")] == [[7], [2]]
 
 
+def test_format_2_counted_the_falls_of_cartpole_as_goals():
+    metrics = read_run(FORMAT_2 / "curves-only.safetensors").metrics
+    assert (metrics["goals_or_x_wins"][-1], metrics["pits_or_o_wins"][-1]) == (0, 20)
+
+
 def test_format_2_agents_of_users():
     table = read_whole_run(FORMAT_2 / "greedy-table.safetensors")
     assert [table.policy.select_action(state) for state in (1, 4, 11, 14)] == [2, 0, 1, 3]

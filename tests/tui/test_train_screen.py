@@ -41,6 +41,12 @@ async def test_a_setting_is_typed_and_checked_in_place():
     assert list_runs().entries[0].info.episodes == 50
 
 
+async def test_arithmetic_in_a_number_field_is_refused_and_not_read_as_its_digits():
+    async with open_app() as user:
+        await user.press(f"{TIC_TAC_TOE} down down 1 slash 8 enter")
+        assert "not '1/8'" in user.get_text("Form")
+
+
 async def test_only_the_primary_settings_show_until_the_rest_are_expanded():
     async with open_app() as user:
         form = user.get_text("Form")

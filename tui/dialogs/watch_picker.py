@@ -8,6 +8,7 @@ from policies.recipes import find_recipe
 from policies.registry import ENVIRONMENTS, find_environment
 from policies.specs import EnvironmentSpec
 from policies.training.job import Job
+from policies.training.resuming import is_interrupted
 from tui.dialogs.dialog import Callback, Choice, Picker
 from tui.dialogs.gym import ask_gym_id
 from tui.dialogs.pickers import format_run_detail
@@ -55,7 +56,9 @@ def _open_environment(app: AppServices, environment: EnvironmentSpec) -> None:
     recipe = find_recipe(environment)
     if get_view_class(environment).screen == "episode":
         app.open_request(NavigationRequest("episode", recipe=recipe))
-    elif run := app.training_manager.find_best_run(lambda info: info.has_environment(environment)):
+    elif run := app.training_manager.find_best_run(
+        lambda info: info.has_environment(environment) and not is_interrupted(info)
+    ):
         app.open_request(NavigationRequest.from_run(run))
     else:
         app.open_request(NavigationRequest("train", jobs=(Job(recipe),)))

@@ -103,5 +103,6 @@ class PlotPage(Page):
     async def _write_plot(self, plot: Plot, path: Path, *, force: bool) -> None:
         self.app.show_notification(f"Saving {path}…")
         with self.handle_input_errors():
-            await asyncio.wrap_future(_EXPORT_EXECUTOR.submit(export_plot, plot, path, force=force))
-            self.app.show_notification(f"Saved {path}")
+            export = _EXPORT_EXECUTOR.submit(export_plot, plot, path, force=force)
+            warning = await asyncio.wrap_future(export)
+            self.app.show_notification("\n".join(filter(None, (f"Saved {path}", warning))))

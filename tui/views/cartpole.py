@@ -2,10 +2,13 @@
 
 import math
 
+from textual.color import Color
+
 from engine.environments.interfaces import Observation
 from policies.gym.cartpole import RANGES
 from tui.drawing.canvas import Canvas
 from tui.drawing.pixels import PixelImage, Point
+from tui.theme import Palette
 from tui.views.physics import Axis, PhysicsView
 
 MAX_POSITION, _, MAX_ANGLE, _ = RANGES
@@ -19,6 +22,9 @@ class CartPoleView(PhysicsView):
     watch_speed = 50  # a step is 0.02 s
     control_speed = 8
     control_hint = "Tap towards the side that the pole leans to. Between taps, pushes alternate."
+
+    def get_outcome_colors(self, palette: Palette) -> tuple[Color, Color, Color]:
+        return palette.success, palette.error, palette.success  # the step limit is the aim
 
     def select_idle_action(self, last_action: int, idle_count: int) -> int:
         """The cart is always pushed, so between keys the pushes alternate and cancel."""

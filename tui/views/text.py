@@ -81,6 +81,9 @@ class TextView:
         return ""
 
     def get_outcome_colors(self, palette: Palette) -> tuple[Color, Color, Color]:
+        """Return a color for each outcome. A mere "terminated" may be a success or a failure."""
+        if self.task.outcome_names == Task.outcome_names:
+            return palette.primary, palette.error, palette.secondary
         return palette.success, palette.error, palette.warning
 
     def draw_preview(self, canvas: Canvas, report: ProgressReport | None) -> None:

@@ -18,7 +18,10 @@ from tui.state.form_field import Field
 
 
 class NumberInput(Input):
-    """Consumes only the characters of a number, so that the screen's keys keep working."""
+    """Leaves letters and Space to the screen's keys.
+
+    Arithmetic after a digit stays in the field, to be refused: dropping it would read 1/8 as 18.
+    """
 
     def __init__(self, spec: SettingSpec) -> None:
         super().__init__(placeholder="none" if spec.optional else "", max_length=20, compact=True)
@@ -29,6 +32,8 @@ class NumberInput(Input):
         before_cursor = self.value[: min(self.selection)]
         if character == "e":
             return before_cursor[-1:].isdigit()
+        if character and character in "/*^%+-_k" and before_cursor[-1:].isdigit():
+            return True
         if character == "-":
             return before_cursor.endswith("e") or (self._allows_negative and not before_cursor)
         return character is not None and character in "0123456789.,"
