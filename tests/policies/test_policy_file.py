@@ -16,6 +16,7 @@ from engine.mazes.generators import generate_maze
 from engine.mazes.modes import get_evaluation_mazes
 from engine.solvers.shortest_path import find_shortest_route
 from policies import load
+from policies.curve import Column
 from policies.evaluation.maze import MazeEvaluator
 from policies.evaluation.tictactoe import compute_table_score
 from policies.models import AnyModel
@@ -89,7 +90,10 @@ def test_format_1_opens_whole_and_can_be_trained_further(path, tmp_path):
 def read_whole_run(path):
     """Also checks that the run has all that the file holds."""
     run, tensors = read_run(path), load_file(path)
-    assert np.array_equal(run.curve, tensors["curve"], equal_nan=True)
+    columns = list(Column)
+    if run.info.environment == "cartpole" and path.parent == FORMAT_2:  # its falls are migrated
+        columns[7:9] = Column.PITS_OR_O_WINS, Column.GOALS_OR_X_WINS
+    assert np.array_equal(run.curve[:, columns], tensors["curve"], equal_nan=True)
     np.testing.assert_array_equal(run.metrics["episode_return"], tensors["metrics.episode_return"])
     for name, weights in run.policy.weights.items():
         assert np.array_equal(weights, tensors[f"policy.{name}"])
