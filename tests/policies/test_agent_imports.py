@@ -176,7 +176,6 @@ def test_runs_that_differ_only_in_a_helper_module_are_not_repeats():
     digests = []
     for action in (0, 1, 0):
         write_files({"config.py": f"ACTION = {action}"})
-        digests.append(
-            train("cliff-walking", agent="a.py", episodes=1, max_moves=1).info.agent_digest
-        )
+        run = train("cliff-walking", agent="a.py", episodes=1, max_moves=1)
+        digests.append(run.info.agent_digest)
     assert digests[0] == digests[2] != digests[1]

@@ -8,6 +8,7 @@ from statistics import median
 from engine import InputError
 from engine.settings import Value, format_value
 from policies.comparison import MEASURES, find_differing_settings, summarize_curves
+from policies.gym.arguments import format_env_value
 from policies.metrics import is_score_at_odds
 from policies.recipes import list_recipes
 from policies.run import CheckpointInfo
@@ -114,7 +115,8 @@ def _list_legend_settings(groups: list[list[RunEntry]]) -> list[dict[str, Value]
     """For one experiment, all its settings; for several, those that differ, the maze included."""
     infos = [group[0].info for group in groups]
     if len(groups) == 1:
-        tables = [dict(infos[0].settings)]
+        arguments = {name: format_env_value(value) for name, value in infos[0].env_kwargs.items()}
+        tables: list[dict[str, Value]] = [{**arguments, **infos[0].settings}]
         if len(groups[0]) > 1:
             tables[0].pop("seed", None)
     else:
