@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 from benchmarks.measuring import Figure, format_spread, measure_peak_megabytes, run_command
 from engine.games.connect_four import ConnectFour, find_winner
-from policies.connect_four.analysis import DEFAULT_SIMULATIONS, compile_search
-from policies.connect_four.policy import ConnectFourPolicy
-from policies.evaluation.connect_four import compute_search_score, load_positions
+from policies.games.connect_four.analysis import DEFAULT_SIMULATIONS, compile_search
+from policies.games.connect_four.evaluator import compute_search_score, load_positions
+from policies.games.connect_four.policy import ConnectFourPolicy
 from policies.policy_file import read_run
 from scripts.connect_four_positions import solve_columns
 

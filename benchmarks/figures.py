@@ -21,7 +21,7 @@ from benchmarks.measuring import (
     measure_seconds,
     run_command,
 )
-from policies.course.figure_catalog import FIGURES
+from policies.course.figures.catalog import FIGURES
 from tests.support import COMMAND
 
 # The plain loop of each figure, and how many runs it makes. Its time is scaled up to all the runs.

@@ -8,9 +8,9 @@ import numpy as np
 from benchmarks.measuring import Figure, format_spread, measure_seconds, run_command
 from engine.environments.maze import MazeTask
 from engine.mazes.generators import generate_maze
+from policies.core.policy import Policy
 from policies.evaluation.model import ModelEvaluator
 from policies.models.q_table import QTable
-from policies.policy import Policy
 
 
 def measure_finite_tasks() -> Iterator[Figure]:

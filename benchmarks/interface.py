@@ -14,8 +14,8 @@ import psutil
 from benchmarks.measuring import Figure, format_spread, measure_alternately, run_command
 from benchmarks.stopwatch import time_key_to_repaint, time_until_text
 from engine.mazes.generators import generate_maze
-from policies.storage.files import get_data_directory
-from policies.storage.maze_files import write_maze
+from policies.core.files import get_data_directory
+from policies.mazes.files import write_maze
 from policies.storage.run_store import list_runs
 from tests.support import COMMAND
 from tests.tui.terminal import Terminal

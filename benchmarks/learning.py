@@ -15,7 +15,7 @@ from benchmarks.measuring import (
 from engine.mazes.gallery import GALLERY
 from engine.mazes.generators import generate_maze
 from engine.mazes.maze_set import MazeSet
-from policies.evaluation.maze import MazeEvaluator
+from policies.mazes.evaluator import MazeEvaluator
 from policies.policy_file import read_run
 
 UNSEEN = 1_000_000  # generator seeds from here on are used for nothing else

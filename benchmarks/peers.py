@@ -8,8 +8,8 @@ import torch
 
 from engine.mazes.modes import get_evaluation_mazes
 from policies.envs import MazeEnv
-from policies.evaluation.maze import MazeEvaluator
-from policies.maze_policy import MazePolicy
+from policies.mazes.evaluator import MazeEvaluator
+from policies.mazes.policy import MazePolicy
 from policies.models.dense import Dense
 
 TIMEOUT_SECONDS = 400

@@ -12,7 +12,7 @@ from benchmarks.measuring import Figure, format_spread
 from policies.training import train
 from policies.training.job import Job
 from policies.training.trainer import Trainer
-from policies.user_agents.definition import resolve_recipe
+from policies.user_code.definition import resolve_recipe
 
 EPISODES = 1000
 ROUNDS = 5

@@ -1,7 +1,7 @@
 """A marker for functions that compiled loops call. It changes nothing and imports nothing.
 
 Environments and agents are `NamedTuple`s of arrays and numbers with ordinary methods, so the same
-source runs in the interpreter and under numba. `policies.training.compiler` does the compiling.
+source runs in the interpreter and under numba. `policies.compilation.compiler` does the compiling.
 """
 
 from collections.abc import Callable

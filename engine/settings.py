@@ -1,14 +1,15 @@
 """Settings with valid ranges. The form, the options and the saved metadata all derive from them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from engine.errors import InputError
 
 Value = bool | int | float | str | None
+Config = TypeVar("Config")
 
 _BOOLEANS = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
 
@@ -105,3 +106,9 @@ def get_setting_specs(config_class: type) -> dict[str, SettingSpec]:
         for each in fields(config_class)
         if "spec" in each.metadata
     }
+
+
+def create_from_settings(config_class: type[Config], settings: Mapping[str, object]) -> Config:
+    """Create an instance of a dataclass from those of `settings` that are its fields."""
+    names = {each.name for each in fields(config_class)}  # type: ignore[arg-type]
+    return config_class(**{name: settings[name] for name in names & settings.keys()})

@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from policies.policy import Policy
+    from policies.core.policy import Policy
 
 __all__ = ["load"]
 

@@ -13,20 +13,23 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from engine import InputError, Maze
+from engine import InputError
 from engine.arrays import Floats
+from engine.environments.interfaces import Task
+from engine.games.interfaces import GameTask
 from engine.settings import Value
+from policies.core.checkpoint import Checkpoint
+from policies.core.files import check_size, decode_file_name, wrap_file_errors, write_atomically
+from policies.core.gym_description import PREFIX
+from policies.core.metrics import METRIC_NAMES, OUTCOME_METRICS
+from policies.core.model import Parameters, Weights
+from policies.core.policy import Policy
+from policies.core.specs import EnvironmentSpec
 from policies.curve import Column
-from policies.gym.description import PREFIX
-from policies.metrics import METRIC_NAMES, OUTCOME_METRICS
-from policies.models import AnyModel
-from policies.models.base import Weights
-from policies.policy import Policy
 from policies.recipes import list_recipes
 from policies.registry import find_environment
-from policies.run import Checkpoint, Run, RunInfo, create_task
-from policies.specs import EnvironmentSpec
-from policies.storage.files import check_size, decode_file_name, wrap_file_errors, write_atomically
+from policies.runs.run import Run, RunInfo, create_task, parse_layout
+from policies.runs.stored_models import AnyModel
 
 FORMAT = 3
 # Each format only adds to the last, so a reader takes whatever an older file lacks as unknown.
@@ -86,10 +89,10 @@ def read_run(path: str | os.PathLike[str]) -> Run:
             # Format 2 counted its falls as goals.
             goals, failures, _ = OUTCOME_METRICS
             metrics[goals], metrics[failures] = metrics[failures], metrics[goals]
-    policy_class, task = info.environment_spec.load_policy_class(), info.create_task()
+    environment, task = info.environment_spec, info.create_task()
 
     def create_policy(weights: Weights) -> Policy:
-        return policy_class(info.model, weights).attach_task(task)
+        return environment.create_policy(Parameters(info.model, weights), task)
 
     checkpoints = tuple(
         Checkpoint(each, create_policy({name: earlier[name][index] for name in shapes}))
@@ -148,7 +151,7 @@ def _check_consistency(info: RunInfo) -> None:
         for each in dataclasses.fields(environment.load_task_class())
         if each.name in info.settings
     )
-    if not _fits_task(info.model, environment, task_settings, info.maze):
+    if not _fits_task(info.model, environment, task_settings, info.layout):
         raise InputError(f"the model does not fit its environment, {info.environment}")
 
 
@@ -157,11 +160,13 @@ def _fits_task(
     model: AnyModel,
     environment: EnvironmentSpec,
     settings: tuple[tuple[str, Value], ...],
-    maze: str,
+    layout: str,
 ) -> bool:
     """Cached, since most runs share a task, and creating it takes longer than reading a file."""
-    task = create_task(environment, dict(settings), Maze.parse(maze) if maze else None)
-    return model.fits_task(task)
+    task = create_task(environment, dict(settings), parse_layout(environment, layout))
+    if isinstance(task, GameTask):
+        return model.fits_game(task.game)
+    return isinstance(task, Task) and model.fits_task(task)
 
 
 def _read_metrics(file: Any) -> dict[str, Floats]:

@@ -5,12 +5,9 @@ from functools import cache, cached_property
 
 from engine import InputError
 from engine.settings import SettingSpec, get_setting_specs
-from policies.presets import Preset
+from policies.core.specs import AlgorithmSpec, EnvironmentSpec, Preset, UserAgent
 from policies.registry import ALGORITHMS, resolve_environment
-from policies.specs import AlgorithmSpec, EnvironmentSpec
-from policies.user_agents.definition import UserAgent
 
-OWN_MAZE_RECIPE = "planner"  # the default on a maze other than the book's
 MAX_SEEDS = 100  # repeats of one recipe at a time
 
 

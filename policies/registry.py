@@ -21,10 +21,11 @@ from pkgutil import resolve_name
 from typing import Any
 
 from engine import InputError
-from policies.gym.arguments import EnvKwargs
+from policies.core.gym_arguments import EnvKwargs
+from policies.core.gym_description import PREFIX, BoxObservations, GymDescription
+from policies.core.specs import AlgorithmSpec, EnvironmentSpec
 from policies.gym.cartpole import CARTPOLE
-from policies.gym.description import PREFIX, BoxObservations, GymDescription
-from policies.specs import AlgorithmSpec, EnvironmentSpec
+from policies.presets.maze import OWN_MAZE_RECIPE
 
 ENVIRONMENTS: dict[str, EnvironmentSpec] = {}
 ALGORITHMS: dict[str, AlgorithmSpec] = {}
@@ -52,6 +53,7 @@ def create_gym_spec(gym: GymDescription, module: str = "") -> EnvironmentSpec:
         default_recipe="dqn" if is_continuous else "q-learning",
         evaluator="policies.evaluation."
         + ("model:ModelEvaluator" if gym.model else "sampled:SampledEvaluator"),
+        policy="policies.gym.policy:GymPolicy",
         presets=f"policies.presets.gym:{(gym.model or kind).upper()}",
         score_meaning="from random or stalling to " + ("best" if gym.model else "threshold"),
         gym=gym,
@@ -86,18 +88,22 @@ def resolve_environment(environment: str | EnvironmentSpec) -> EnvironmentSpec:
     return find_environment(environment) if isinstance(environment, str) else environment
 
 
-register_environment(
+_register_maze = partial(
+    register_environment,
+    provides=("control", "discrete", "model", "maze"),
+    evaluator="policies.mazes.evaluator:MazeTaskEvaluator",
+    policy="policies.mazes.policy:MazePolicy",
+    warnings="policies.mazes.warnings:list_warnings",
+    algorithm_configs=(("dqn", "policies.algorithms.deep.dqn_config:DenseConfig"),),
+)
+_register_maze(
     "maze",
     "engine.environments.maze:MazeTask",
-    ("control", "discrete", "model", "maze"),
-    "Reach the goal in few moves, and avoid the pits.",
+    summary="Reach the goal in few moves, and avoid the pits.",
     default_recipe="fast",
-    evaluator="policies.evaluation.maze:MazeTaskEvaluator",
-    policy="policies.maze_policy:MazePolicy",
+    layout_recipe=OWN_MAZE_RECIPE,
     presets="policies.presets.maze:PRESETS",
-    derived_defaults="policies.presets.maze_defaults:derive_defaults",
-    warnings="policies.evaluation.maze_warnings:list_warnings",
-    score_meaning="shortest routes",
+    derived_defaults="policies.mazes.defaults:derive_defaults",
 )
 register_environment(
     "tictactoe",
@@ -106,8 +112,8 @@ register_environment(
     "Three in a row, learned by playing against itself.",
     title="tic-tac-toe",
     default_recipe="fast",
-    evaluator="policies.evaluation.tictactoe_task:TicTacToeEvaluator",
-    policy="policies.tictactoe_policy:TicTacToePolicy",
+    evaluator="policies.games.tictactoe.evaluator:TicTacToeEvaluator",
+    policy="policies.games.tictactoe.policy:TicTacToePolicy",
     presets="policies.presets.tictactoe:PRESETS",
     score_meaning="positions played perfectly",
 )
@@ -118,8 +124,8 @@ register_environment(
     "Four in a row: too many positions for a table, learned by self-play.",
     title="Connect Four",
     default_recipe="fast",
-    evaluator="policies.evaluation.connect_four:ConnectFourEvaluator",
-    policy="policies.connect_four.policy:ConnectFourPolicy",
+    evaluator="policies.games.connect_four.evaluator:ConnectFourEvaluator",
+    policy="policies.games.connect_four.policy:ConnectFourPolicy",
     presets="policies.presets.connect_four:PRESETS",
     score_meaning="optimal moves, without search",
 )
@@ -189,28 +195,21 @@ register_environment(
     default_recipe="double-q-learning",
     evaluator="policies.evaluation.model:ModelEvaluator",
 )
-_register_dyna_maze = partial(
-    register_environment,
-    provides=("discrete", "control", "model", "maze"),
-    evaluator="policies.evaluation.maze:MazeTaskEvaluator",
-    policy="policies.maze_policy:MazePolicy",
-    warnings="policies.evaluation.maze_warnings:list_warnings",
-)
-_register_dyna_maze(
+_register_maze(
     "dyna-maze",
     "engine.environments.dyna_mazes:DynaMazeTask",
     summary="A small maze whose only reward is at the goal.",
     default_recipe="dyna-q",
     presets="policies.presets.dyna:DYNA_MAZE_PRESETS",
 )
-_register_dyna_maze(
+_register_maze(
     "blocking-maze",
     "engine.environments.dyna_mazes:BlockingMazeTask",
     summary="A maze whose wall moves and blocks the route.",
     default_recipe="dyna-q-plus",
     presets="policies.presets.dyna:BLOCKING_MAZE_PRESETS",
 )
-_register_dyna_maze(
+_register_maze(
     "shortcut-maze",
     "engine.environments.dyna_mazes:ShortcutMazeTask",
     summary="A maze whose wall moves and opens a shortcut.",
@@ -241,76 +240,77 @@ register_environment(
     ("control", "continuous", "mirror"),
     "Balance a pole on a cart for 500 steps: Gymnasium's CartPole-v1.",
     default_recipe="dqn",
+    policy="policies.gym.policy:GymPolicy",
     presets="policies.presets.gym:CARTPOLE",
     gym=CARTPOLE,
 )
 
 register_algorithm(
     "q-learning",
-    "policies.algorithms.q_learning:QLearning",
+    "policies.algorithms.tabular.q_learning:QLearning",
     ("control",),
     "Learns action values from the best next action.",
 )
 register_algorithm(
     "sarsa",
-    "policies.algorithms.sarsa:Sarsa",
+    "policies.algorithms.tabular.sarsa:Sarsa",
     ("control",),
     "Learns action values from the next action that it really takes.",
 )
 register_algorithm(
     "expected-sarsa",
-    "policies.algorithms.expected_sarsa:ExpectedSarsa",
+    "policies.algorithms.tabular.expected_sarsa:ExpectedSarsa",
     ("control",),
     "Learns action values from the average next action.",
 )
 register_algorithm(
     "monte-carlo",
-    "policies.algorithms.monte_carlo:MonteCarlo",
+    "policies.algorithms.tabular.monte_carlo:MonteCarlo",
     ("control",),
     "Learns action values from whole episodes, once they end.",
     loss_name="Return error²",
 )
 register_algorithm(
     "monte-carlo-es",
-    "policies.algorithms.monte_carlo_es:MonteCarloES",
+    "policies.algorithms.tabular.monte_carlo_es:MonteCarloES",
     ("control", "model"),
     "Averages the returns of greedy episodes that start with a random state and action.",
     loss_name="Return error²",
 )
 register_algorithm(
     "double-q-learning",
-    "policies.algorithms.double_q_learning:DoubleQLearning",
+    "policies.algorithms.tabular.double_q_learning:DoubleQLearning",
     ("control",),
     "Q-learning with two estimates: one selects the next action, and the other evaluates it.",
     presets="policies.presets.double_q_learning:SETTINGS",
 )
 register_algorithm(
     "n-step-sarsa",
-    "policies.algorithms.n_step_sarsa:NStepSarsa",
+    "policies.algorithms.tabular.n_step_sarsa:NStepSarsa",
     ("control",),
     "SARSA that learns from the next n rewards before it uses an estimate.",
 )
 register_algorithm(
     "sarsa-lambda",
-    "policies.algorithms.sarsa_lambda:SarsaLambda",
+    "policies.algorithms.tabular.sarsa_lambda:SarsaLambda",
     ("control",),
     "SARSA that passes each error back to recent steps by eligibility traces.",
 )
 register_algorithm(
     "dyna-q",
-    "policies.algorithms.dyna_q:DynaQ",
+    "policies.algorithms.tabular.dyna_q:DynaQ",
     ("discrete", "control"),
     "Planning with a learned model: Q-learning on real and on simulated steps.",
 )
 register_algorithm(
     "dyna-q-plus",
-    "policies.algorithms.dyna_q_plus:DynaQPlus",
+    "policies.algorithms.tabular.dyna_q_plus:DynaQPlus",
     ("discrete", "control"),
     "Planning with a learned model, and a bonus for actions that it has not tested lately.",
 )
 register_algorithm(
     "reinforce",
-    "policies.algorithms.reinforce:Reinforce",
+    "policies.algorithms.tabular.reinforce:Reinforce",
     ("control",),
     "Learns action probabilities from whole episodes, by policy gradient.",
     loss_name="Return error²",
@@ -318,31 +318,30 @@ register_algorithm(
 )
 register_algorithm(
     "actor-critic",
-    "policies.algorithms.actor_critic:ActorCritic",
+    "policies.algorithms.tabular.actor_critic:ActorCritic",
     ("control",),
     "Learns action probabilities at every step, from the TD error of learned state values.",
     presets="policies.presets.policy_gradient:ACTOR_CRITIC",
 )
 register_algorithm(
     "dqn",
-    "policies.algorithms.dqn:DQN",
+    "policies.algorithms.deep.dqn:DQN",
     ("control",),
     "A neural network that learns action values.",
-    config="policies.algorithms.dqn_config:MLPConfig",
+    config="policies.algorithms.deep.dqn_config:MLPConfig",
     loss_name="Loss",
-    maze_config="policies.algorithms.dqn_config:DenseConfig",
 )
 register_algorithm(
     "planner",
-    "policies.algorithms.dqn:DQN",
+    "policies.algorithms.deep.dqn:DQN",
     ("maze",),
     "A network with planning built in, which learns how cells behave and solves mazes of any size.",
-    config="policies.algorithms.dqn_config:PlannerConfig",
+    config="policies.algorithms.deep.dqn_config:PlannerConfig",
     loss_name="Loss",
 )
 register_algorithm(
     "policy-evaluation",
-    "policies.algorithms.policy_evaluation:PolicyEvaluation",
+    "policies.algorithms.tabular.policy_evaluation:PolicyEvaluation",
     ("model",),
     "Planning with a model: computes the values of a fixed policy.",
     loss_name="Change²",
@@ -350,7 +349,7 @@ register_algorithm(
 )
 register_algorithm(
     "policy-iteration",
-    "policies.algorithms.policy_iteration:PolicyIteration",
+    "policies.algorithms.tabular.policy_iteration:PolicyIteration",
     ("model",),
     "Planning with a model: evaluates a policy and makes it greedy, in turn.",
     loss_name="Change²",
@@ -358,7 +357,7 @@ register_algorithm(
 )
 register_algorithm(
     "value-iteration",
-    "policies.algorithms.value_iteration:ValueIteration",
+    "policies.algorithms.tabular.value_iteration:ValueIteration",
     ("model",),
     "Planning with a model: backs up each state from its best action.",
     loss_name="Change²",
@@ -366,54 +365,54 @@ register_algorithm(
 )
 register_algorithm(
     "monte-carlo-prediction",
-    "policies.algorithms.monte_carlo_prediction:MonteCarloPrediction",
+    "policies.algorithms.tabular.monte_carlo_prediction:MonteCarloPrediction",
     ("prediction",),
     "Learns the state values of a fixed policy from whole episodes.",
     loss_name="Return error²",
 )
 register_algorithm(
     "n-step-td",
-    "policies.algorithms.n_step_td:NStepTD",
+    "policies.algorithms.tabular.n_step_td:NStepTD",
     ("prediction",),
     "Learns the state values of a fixed policy from the next n rewards; n = 1 is TD(0).",
 )
 register_algorithm(
     "epsilon-greedy",
-    "policies.algorithms.epsilon_greedy:EpsilonGreedy",
+    "policies.algorithms.bandits.epsilon_greedy:EpsilonGreedy",
     ("bandit",),
     "Pulls the arm that looks best, or sometimes any arm.",
     loss_name="Reward error²",
 )
 register_algorithm(
     "ucb",
-    "policies.algorithms.ucb:UCB",
+    "policies.algorithms.bandits.ucb:UCB",
     ("bandit",),
     "Pulls the arm with the highest upper confidence bound.",
     loss_name="Reward error²",
 )
 register_algorithm(
     "gradient-bandit",
-    "policies.algorithms.gradient_bandit:GradientBandit",
+    "policies.algorithms.bandits.gradient_bandit:GradientBandit",
     ("bandit",),
     "Learns a preference for each arm by gradient ascent.",
     loss_name="Reward error²",
 )
 register_algorithm(
     "thompson",
-    "policies.algorithms.thompson:Thompson",
+    "policies.algorithms.bandits.thompson:Thompson",
     ("bandit",),
     "Pulls each arm with the probability that it is the best.",
     loss_name="Reward error²",
 )
 register_algorithm(
     "td-self-play",
-    "policies.algorithms.td_self_play:TDSelfPlay",
+    "policies.algorithms.self_play.td_self_play:TDSelfPlay",
     ("game-tree",),
     "Two value tables that learn by playing each other.",
 )
 register_algorithm(
     "n-tuple-td",
-    "policies.algorithms.n_tuple_td:NTupleTD",
+    "policies.algorithms.self_play.n_tuple_td:NTupleTD",
     ("bitboards",),
     "Values of small patterns of cells, learned by self-play.",
 )

@@ -13,7 +13,7 @@ import bitbully
 
 from engine.games.bitboards import COLUMN_COUNT, find_safe_columns, find_winning_columns
 from engine.games.connect_four import ConnectFour, parse_unfinished_position
-from policies.evaluation.connect_four import POSITIONS_PATH
+from policies.games.connect_four.evaluator import POSITIONS_PATH
 
 POSITION_COUNT = 1000
 MAX_MOVE_COUNT = 32

@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.environments.interfaces import Discrete, Task
 from engine.settings import define_setting
-from policies.interfaces import RunConfig, Update
-from policies.models import Parameters
+from policies.core.interfaces import RunConfig, Update
+from policies.core.model import Parameters
 from policies.models.q_table import QTable
 
 

@@ -12,7 +12,7 @@ from msgspec import structs
 
 from engine import Maze
 from policies.policy_file import write_run
-from policies.run import StopReason
+from policies.runs.run import StopReason
 from policies.training import train
 from policies.training.job import Job
 from policies.training.trainer import Trainer

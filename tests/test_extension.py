@@ -3,6 +3,7 @@
 import pytest
 
 from policies import load, registry
+from policies.runs.maze_runs import create_maze_task
 from policies.storage.run_store import list_runs
 from policies.training import train
 from tests.support import save_run
@@ -37,7 +38,10 @@ def test_they_are_trained_saved_listed_and_loaded(recipe, home):
 def test_the_agent_runs_on_the_maze_and_its_run_opens_without_it(tmp_path):
     path = save_run(train("maze", "random-learner"), tmp_path / "run")
     del registry.ALGORITHMS["random-learner"]
-    assert load(path).route(train("maze", "sarsa", episodes=1).info.training_maze) == "ddllluu"
+    assert (
+        load(path).route(create_maze_task(train("maze", "sarsa", episodes=1).info).board)
+        == "ddllluu"
+    )
 
 
 async def test_they_are_trained_explained_watched_and_compared_in_the_app():

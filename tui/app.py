@@ -28,27 +28,34 @@ PAGES = (
     PageEntry(
         "train",
         "f2",
-        "tui.screens.train:TrainScreen",
+        "tui.screens.train.screen:TrainScreen",
         "Train an agent and follow its learning curve",
     ),
-    PageEntry("watch", "f3", "tui.screens.watch:WatchScreen", "Watch an agent act, step by step"),
+    PageEntry(
+        "watch", "f3", "tui.screens.watch.screen:WatchScreen", "Watch an agent act, step by step"
+    ),
     PageEntry(
         "play",
         "f4",
-        "tui.screens.play_tictactoe:TicTacToeScreen",
+        "tui.screens.play.tictactoe:TicTacToeScreen",
         "Play tic-tac-toe or Connect Four against an agent",
         shows_scores=True,
     ),
     PageEntry(
         "race",
         "f5",
-        "tui.screens.race:RaceScreen",
+        "tui.screens.race.screen:RaceScreen",
         "Race an agent through a maze",
         shows_scores=True,
     ),
-    PageEntry("runs", "f6", "tui.screens.runs:RunsScreen", "Compare, rename and export saved runs"),
     PageEntry(
-        "figures", "f7", "tui.screens.figures:FiguresScreen", "Reproduce the textbook's figures"
+        "runs", "f6", "tui.screens.runs.screen:RunsScreen", "Compare, rename and export saved runs"
+    ),
+    PageEntry(
+        "figures",
+        "f7",
+        "tui.screens.figures.screen:FiguresScreen",
+        "Reproduce the textbook's figures",
     ),
     PageEntry(
         "course",
@@ -61,11 +68,13 @@ PAGES = (
         PageEntry(name, "", f"tui.screens.course.{name}:{name.title()}Screen", "", "course")
         for name in ("duel", "rules", "layout", "trial", "prediction", "exercise")
     ),
-    PageEntry("episode", "", "tui.screens.episode:EpisodeScreen", "", shares_tab_of="watch"),
+    PageEntry(
+        "episode", "", "tui.screens.watch.episode_screen:EpisodeScreen", "", shares_tab_of="watch"
+    ),
     PageEntry(
         "connect-four",
         "",
-        "tui.screens.play_connect_four:ConnectFourScreen",
+        "tui.screens.play.connect_four:ConnectFourScreen",
         "",
         shares_tab_of="play",
         shows_scores=True,
@@ -151,9 +160,9 @@ class RLBookApp(AppServices, inherit_bindings=False):
             self.exit_messages.append(f"your unsaved maze is in {self.draft.backup_path}")
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterator[SystemCommand]:
-        from policies.course.figure_catalog import FIGURES
+        from policies.course.figures.catalog import FIGURES
         from tui.navigation import NavigationRequest
-        from tui.state.training_setup import list_all_recipes
+        from tui.screens.train.setup import list_all_recipes
 
         yield from list_binding_commands(screen)
         for page in TABS:

@@ -1,6 +1,6 @@
 """A greedy policy's metrics in words, for the app and the command line."""
 
-from policies.metrics import Row, is_score_at_odds, to_optional
+from policies.core.metrics import Row, is_score_at_odds, to_optional
 from tui.formats import format_percent
 
 ENDING_METRICS = ("mean_steps", "optimal_steps", "goal_rate", "truncation_rate")

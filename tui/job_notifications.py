@@ -1,10 +1,10 @@
 """Telling the user of a run that failed, diverged or could not be saved."""
 
-from policies.run import StopReason
+from policies.runs.run import StopReason
 from policies.training.messages import CANCELLED_BEFORE_START, JobFailed
 from policies.training.pool import JobHandle
 from tui.formats import DIVERGED, format_sentence
-from tui.screens.page import Page
+from tui.screens.shared.page import Page
 from tui.services import AppServices
 
 

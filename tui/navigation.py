@@ -8,7 +8,7 @@ from engine import InputError, Maze
 from policies.models.agent_snapshots import NO_POLICY
 from policies.recipes import Recipe
 from policies.registry import find_environment
-from policies.run import Run
+from policies.runs.run import Run
 from policies.training.job import Job
 from tui.views import get_view_class
 

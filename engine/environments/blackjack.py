@@ -18,7 +18,8 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
 from engine.environments.tabular import TabularModel
-from engine.environments.tabular_task import Branch, TabularTask, create_model
+from engine.environments.tabular_task import Branch, FixedPolicyTask, TabularTask, create_model
+from engine.protocols import implements
 
 STICK, HIT = range(2)
 ACE, MIN_SUM, DEALER_STICKS, MAX_SUM = 1, 12, 17, 21
@@ -122,6 +123,7 @@ def _create_blackjack_model() -> TabularModel:
     return model._replace(start_probabilities=_compute_start_probabilities())
 
 
+@implements(FixedPolicyTask)
 @dataclass(frozen=True, kw_only=True)
 class BlackjackTask(TabularTask):
     # Returns are noisy and many actions are nearly tied, so values need long, slow averaging.

@@ -1,8 +1,10 @@
 """What an environment offers to agents and to evaluators."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.random import Generator
@@ -10,11 +12,12 @@ from numpy.typing import NDArray
 
 from engine.arrays import Bools, Floats, Ints
 from engine.compilable import compilable
-from engine.settings import Value
+from engine.settings import Value, create_from_settings
 
 Observation = Any  # an int from a `Discrete` space, or a tuple or an array of floats from a `Box`
 Observations = NDArray[Any]  # the same with a leading batch axis
 
+LAYOUT_KEY = "maze"  # what saved runs call the layout, among settings and changes
 RETURN_SCORE_MEANING = "from random or stalling to best"
 
 
@@ -67,11 +70,7 @@ class Environment(Protocol):
 
 
 class VectorEnvironment(Protocol):
-    """A fixed number of episodes side by side.
-
-    One that cannot restart single episodes at once has the attribute `pending_resets`, a mask of
-    the episodes whose next step only restarts them and so is not a transition.
-    """
+    """A fixed number of episodes side by side."""
 
     def reset(self, mask: Bools, rng: Generator) -> Observations:
         """Restart the episodes where `mask` is true, and return the observations of all."""
@@ -79,17 +78,71 @@ class VectorEnvironment(Protocol):
     def step(self, actions: Ints, rng: Generator) -> tuple[Observations, Floats, Bools, Bools]: ...
 
 
-@dataclass(frozen=True, kw_only=True)
-class Task:
-    """An environment's settings, as `define_setting` fields, and the factory of its instances.
+@runtime_checkable
+class AutoResetVectorEnvironment(VectorEnvironment, Protocol):
+    """A vector environment that restarts an ended episode by itself, during the next step."""
 
-    A subclass must implement `create_environment`. Everything else has a default.
-    """
+    pending_resets: Bools  # the episodes whose next step only restarts them, and is no transition
+
+
+class Layout(Protocol):
+    """A world of the user's own, such as a maze. It is saved as the text that `str` gives."""
+
+    @classmethod
+    def parse(cls, text: str) -> Self: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class BaseTask:
+    """A problem to learn, with its settings as `define_setting` fields: a `Task` or a game."""
 
     # Values that suit this task, for whichever of these settings an algorithm has.
     default_settings: ClassVar[dict[str, Value]] = {}
     # The ways in which an episode ends, by their index from 0 to 2.
     outcome_names: ClassVar[dict[int, str]] = {0: "terminated", 2: "truncated"}
+    layout_class: ClassVar[type[Layout] | None] = None  # if the user can supply its world
+    variant_settings: ClassVar[tuple[str, ...]] = ()  # the settings that `variant` names
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, object], layout: Layout | None = None) -> Self:
+        """Create a task from those of `settings` that are its fields, on `layout` if given."""
+        return create_from_settings(cls, settings)
+
+    @classmethod
+    def adapt_defaults_to_layout(cls, defaults: dict[str, Value]) -> dict[str, Value]:
+        """Return a recipe's `defaults`, changed where they do not suit a layout of the user's."""
+        return defaults
+
+    @property
+    def variant(self) -> str:
+        """What distinguishes this task from others of its environment, for the names of runs."""
+        return ""
+
+    @property
+    def score_meaning(self) -> str:
+        """What the score measures, if that depends on the settings."""
+        return ""
+
+    def check_solvable(self) -> None:
+        """Raise `InputError` if there is nothing to learn."""
+
+    def check_discount(self, discount: float) -> None:
+        """Raise `InputError` if returns are not well defined with this `discount`."""
+
+    def get_scheduled_change(self) -> tuple[int, Self] | None:
+        """If the dynamics change, return after how many steps of a run, and the later task."""
+        return None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task(BaseTask):
+    """The factory of a single agent's environments.
+
+    A subclass must implement `create_environment`. Everything else has a default.
+    """
+
+    # [state] -> how many of the first actions it offers; empty if every state offers all.
+    action_counts: ClassVar[tuple[int, ...]] = ()
 
     def create_environment(self) -> Environment:
         raise NotImplementedError
@@ -106,6 +159,10 @@ class Task:
     def max_steps(self) -> int:
         """The step limit of an evaluation episode, in which a greedy policy can loop for ever."""
         return 1000
+
+    @property
+    def training_max_steps(self) -> int:
+        return self.max_steps
 
     @property
     def optimal_return(self) -> float | None:
@@ -129,11 +186,6 @@ class Task:
     def action_names(self) -> tuple[str, ...]:
         return tuple(f"action {action}" for action in range(self.action_space.n))
 
-    @property
-    def variant(self) -> str:
-        """What distinguishes this task from others of its environment, for the names of runs."""
-        return ""
-
     def format_observation(self, observation: Observation) -> str:
         return str(np.round(observation, 3))
 
@@ -141,16 +193,19 @@ class Task:
         """What a view needs in order to draw `observation`."""
         return observation
 
-    def check_solvable(self) -> None:
-        """Raise `InputError` if there is nothing to learn."""
-
-    def check_discount(self, discount: float) -> None:
-        """Raise `InputError` if returns are not well defined with this `discount`."""
-
-    def get_scheduled_change(self) -> tuple[int, Self] | None:
-        """If the dynamics change: after how many steps of a run, and the task from then on."""
-        return None
-
     def classify_outcomes(self, final_observations: Observations, terminated: Bools) -> Ints:
         """[episode] -> its key in `outcome_names`."""
         return np.where(terminated, 0, 2)
+
+
+class EditableTask(BaseTask, ABC):
+    """A task whose dynamics can change during a run, while its spaces stay."""
+
+    @property
+    @abstractmethod
+    def editable_values(self) -> dict[str, Value]:
+        """The settings that can change, and the layout's text under `LAYOUT_KEY`."""
+
+    @abstractmethod
+    def apply_edit(self, values: Mapping[str, Value]) -> Self:
+        """Return this task with `values` in place of some `editable_values`."""

@@ -1,13 +1,21 @@
 """The maze as a task. An observation is a state of its `MazeSet`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from engine.arrays import Bools, Ints
-from engine.environments.interfaces import RETURN_SCORE_MEANING, Environment, Task
+from engine.environments.interfaces import (
+    LAYOUT_KEY,
+    RETURN_SCORE_MEANING,
+    EditableTask,
+    Environment,
+    Layout,
+    Task,
+)
 from engine.environments.tabular import (
     MAX_EPISODE_STEPS,
     TabularEnvironment,
@@ -24,16 +32,18 @@ from engine.mazes.maze_set import MazeSet
 from engine.mazes.modes import get_training_mazes
 from engine.mazes.rules import DEFAULT_RULES, MazeRules
 from engine.mazes.symmetry import canonicalize_layouts
-from engine.settings import define_setting
+from engine.settings import Value, define_setting
 from engine.solvers.shortest_path import find_shortest_route
 
 SINGLE_MAZE_MODES = ("static", "player")
 
 
 @dataclass(frozen=True, kw_only=True)
-class MazeTask(MazeRules, Task):
+class MazeTask(MazeRules, Task, EditableTask):
     outcome_names = {Outcome.GOAL: "goal", Outcome.PIT: "pit", Outcome.OUT_OF_MOVES: "out of moves"}
     default_maze: ClassVar[Maze] = BOOK_MAZE
+    layout_class = Maze
+    variant_settings = ("mode",)
 
     mode: str = define_setting(
         "static",
@@ -56,6 +66,34 @@ class MazeTask(MazeRules, Task):
                 f"pit returns needs one start, and mode {self.mode} has many; "
                 "choose static or player"
             )
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, object], layout: Layout | None = None) -> Self:
+        return super().from_settings({**settings, "maze": layout})
+
+    @classmethod
+    def adapt_defaults_to_layout(cls, defaults: dict[str, Value]) -> dict[str, Value]:
+        return defaults if defaults["mode"] in SINGLE_MAZE_MODES else defaults | {"mode": "player"}
+
+    @property
+    def editable_values(self) -> dict[str, Value]:
+        return create_maze_edit(self.board, self)
+
+    def apply_edit(self, values: Mapping[str, Value]) -> Self:
+        settings: dict[str, Any] = dict(values)
+        if text := settings.pop(LAYOUT_KEY, None):
+            settings["maze"] = Maze.parse(text)
+        if (edited := replace(self, **settings)).board.shape != self.board.shape:
+            rows, columns = self.board.shape
+            raise InputError(f"the maze must stay {rows}x{columns} during a run")
+        return edited
+
+    def covers_maze(self, maze: Maze) -> bool:
+        """Return whether `maze` is of the kind that this task trains on and scores."""
+        if self.mode not in SINGLE_MAZE_MODES:
+            return self.mode == "generated" or is_book_board(maze)
+        has_same_cells = (self.board.shape, self.board.cells) == (maze.shape, maze.cells)
+        return has_same_cells and (self.mode == "player" or self.board.player == maze.player)
 
     def check_solvable(self) -> None:
         if self.maze and find_shortest_route(self.maze) is None:
@@ -94,15 +132,20 @@ class MazeTask(MazeRules, Task):
         """The step limit of an evaluation episode."""
         return self.get_step_limit(self.maze_set.size)
 
+    @property
+    def training_max_steps(self) -> int:
+        return self.max_moves or MAX_EPISODE_STEPS
+
     def create_environment(self) -> Environment:
         return self._create_tabular_environment()
 
     def _create_tabular_environment(self) -> TabularEnvironment:
-        max_steps = self.max_moves or MAX_EPISODE_STEPS
-        return TabularEnvironment.create(self.model, max_steps, self.maze_set.shape[1])
+        return TabularEnvironment.create(
+            self.model, self.training_max_steps, self.maze_set.shape[1]
+        )
 
     def create_vector_environment(self, count: int) -> TabularVectorEnvironment:
-        return TabularVectorEnvironment(self.model, self.max_moves or MAX_EPISODE_STEPS, count)
+        return TabularVectorEnvironment(self.model, self.training_max_steps, count)
 
     @property
     def action_names(self) -> tuple[str, ...]:
@@ -126,6 +169,20 @@ class MazeTask(MazeRules, Task):
         return np.where(
             terminated, np.where(in_pit, Outcome.PIT, Outcome.GOAL), Outcome.OUT_OF_MOVES
         )
+
+
+def create_maze_edit(maze: Maze | None = None, rules: MazeRules | None = None) -> dict[str, Value]:
+    """Return the values for `MazeTask.apply_edit` that replace `maze`, `rules` or both."""
+    return {
+        **(rules.get_rule_settings() if rules else {}),
+        **({LAYOUT_KEY: str(maze)} if maze else {}),
+    }
+
+
+def is_book_board(maze: Maze) -> bool:
+    """Return whether `maze` is 4x4 with one goal, one pit and one wall, as in mode `random`."""
+    counts = [maze.cells.count(cell) for cell in (Cell.GOAL, Cell.PIT, Cell.WALL)]
+    return maze.shape == BOOK_MAZE.shape and counts == [1, 1, 1]
 
 
 def name_maze(maze: Maze) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast, runtime_checkable
 
 import numpy as np
 
@@ -20,11 +20,7 @@ from engine.settings import define_setting
 
 
 class ModelTask(Protocol):
-    """What a task with the capability `model` has.
-
-    It may also have `action_counts`, if some states offer only their first actions, and
-    `fixed_policy`, the [state, action] probabilities that prediction evaluates.
-    """
+    """What a task with the capability `model` has."""
 
     @property
     def model(self) -> TabularModel: ...
@@ -40,10 +36,17 @@ class ModelTask(Protocol):
     def action_space(self) -> Discrete: ...
 
 
+@runtime_checkable
+class FixedPolicyTask(Protocol):
+    @property
+    def fixed_policy(self) -> Floats:
+        """[state, action] -> its probability under the policy that prediction evaluates."""
+
+
 def get_available_actions(task: ModelTask) -> Bools:
     """[state, action] -> whether the state offers the action."""
     state_count, action_count, _ = task.model.next_states.shape
-    counts = np.full(state_count, tuple(getattr(task, "action_counts", ())) or action_count)
+    counts = np.full(state_count, (isinstance(task, Task) and task.action_counts) or action_count)
     return np.arange(action_count) < counts[:, None]
 
 
@@ -56,17 +59,17 @@ def create_random_policy(task: ModelTask) -> Floats:
 
 def get_fixed_policy(task: ModelTask) -> Floats:
     """The policy that prediction evaluates: the task's own, or else the random one."""
-    policy: Floats | None = getattr(task, "fixed_policy", None)
-    return create_random_policy(task) if policy is None else policy
+    return task.fixed_policy if isinstance(task, FixedPolicyTask) else create_random_policy(task)
 
 
-def create_exploring_starts_environment(task: ModelTask) -> TabularEnvironment:
-    """Its episodes start in any state that is not terminal, each as likely as the others."""
-    model = TabularModel(*task.model[:4], start_states=find_nonterminal_states(task.model))
-    max_steps = min(task.max_steps, getattr(task, "max_moves", None) or MAX_EPISODE_STEPS)
-    return TabularEnvironment.create(
-        model, max_steps, getattr(task.observation_space, "columns", 1)
-    )
+def create_exploring_starts_environment(task: Task) -> TabularEnvironment:
+    """Create an environment of `task` that starts in any state that is not terminal."""
+    model = cast(ModelTask, task).model
+    # Its greedy episodes can loop, so they get the shorter of the two step limits.
+    max_steps = min(task.max_steps, task.training_max_steps)
+    space = cast(Discrete, task.observation_space)
+    starts = find_nonterminal_states(model)
+    return TabularEnvironment.create(TabularModel(*model[:4], starts), max_steps, space.columns)
 
 
 class Branch(NamedTuple):
@@ -110,10 +113,6 @@ class TabularTask(Task):
     @property
     def max_steps(self) -> int:
         return 100
-
-    @property
-    def training_max_steps(self) -> int:
-        return self.max_steps
 
     @property
     def columns(self) -> int:

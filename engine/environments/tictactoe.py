@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from engine.environments.interfaces import Task
 from engine.games.game_tree import GameTree, get_game_tree
+from engine.games.interfaces import GameTask
 from engine.games.tictactoe import TicTacToe
 
 
 @dataclass(frozen=True, kw_only=True)
-class TicTacToeTask(Task):
+class TicTacToeTask(GameTask):
     outcome_names = {0: "X wins", 1: "O wins", 2: "draws"}
     game = TicTacToe()
 

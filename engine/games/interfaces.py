@@ -1,7 +1,10 @@
 """The rules of a two-player game with alternating moves, over immutable states."""
 
 from collections.abc import Hashable
-from typing import Protocol, TypeVar
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, TypeVar
+
+from engine.environments.interfaces import BaseTask
 
 State = TypeVar("State", bound=Hashable)
 
@@ -22,3 +25,10 @@ class Game(Protocol[State]):
 
     def get_returns(self, state: State) -> tuple[int, int]:
         """For each player: 1 for a win, -1 for a loss, and 0 for a draw or an unfinished game."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class GameTask(BaseTask):
+    """A two-player game as a problem for self-play."""
+
+    game: ClassVar[Game[Any]]

@@ -14,11 +14,10 @@ from engine import InputError
 from engine.arrays import Floats, Ints
 from engine.environments.interfaces import Box, Observation, Task, store_observation
 from engine.settings import define_setting
-from policies.components.tile_coding import TileCoder
-from policies.interfaces import RunConfig
-from policies.models import Parameters
-from policies.models.base import Weights
+from policies.core.interfaces import RunConfig
+from policies.core.model import Parameters, Weights
 from policies.models.q_table import QTable
+from policies.models.tile_coding import TileCoder
 from policies.models.tiles import MAX_TILES, MAX_TILINGS, Tiles
 
 

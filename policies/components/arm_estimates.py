@@ -9,9 +9,9 @@ from engine import InputError
 from engine.arrays import Floats
 from engine.environments.interfaces import Task
 from engine.settings import define_setting
-from policies.interfaces import RunConfig, Transition, Update, define_episodes
-from policies.models.base import Weights
-from policies.update_trace import Equation, UpdateTrace
+from policies.core.interfaces import RunConfig, Transition, Update, define_episodes
+from policies.core.model import Weights
+from policies.core.update_trace import Equation, UpdateTrace
 
 SAMPLE_AVERAGE = 0.0  # in place of a constant step size
 

@@ -22,11 +22,10 @@ from engine.environments.tabular import find_nonterminal_states
 from engine.environments.tabular_task import get_available_actions, get_fixed_policy
 from engine.settings import define_setting
 from policies.components.hyperparameters import define_discount
-from policies.interfaces import Progress, RunConfig, define_episodes
-from policies.models import Parameters
-from policies.models.base import Weights
+from policies.core.interfaces import Progress, RunConfig, define_episodes
+from policies.core.model import Parameters, Weights
+from policies.core.update_trace import Equation, StepScene, TracedStep, UpdateTrace
 from policies.models.extended_tables import PlannedTable
-from policies.update_trace import Equation, StepScene, TracedStep, UpdateTrace
 
 SWEEPS_PER_CALL = 50
 BRANCHES_PER_CALL = 200_000

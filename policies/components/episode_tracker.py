@@ -4,17 +4,20 @@ import numpy as np
 from numpy.random import Generator
 
 from engine.arrays import Bools, Floats, Ints
-from engine.environments.interfaces import Observations, Task
+from engine.environments.interfaces import AutoResetVectorEnvironment, Observations, Task
 from engine.environments.vector import create_vector_environment
 from policies.components.replay_buffer import Batch
-from policies.interfaces import Progress
+from policies.core.interfaces import Progress
 
 
 class EpisodeTracker:
     def __init__(self, task: Task, count: int, rng: Generator) -> None:
         self._task = task
         self._rng = rng
-        self._environment = create_vector_environment(task, count)
+        self._environment = environment = create_vector_environment(task, count)
+        self._auto_reset = (
+            environment if isinstance(environment, AutoResetVectorEnvironment) else None
+        )
         self.observations = self._environment.reset(np.ones(count, bool), rng)
         self.ended_count = 0  # since the last `flush_into`
         self._returns = np.zeros(count)
@@ -23,7 +26,7 @@ class EpisodeTracker:
 
     def step(self, actions: Ints, explored: Bools) -> Batch:
         """Return the transitions, of which there is at least one."""
-        pending_resets = getattr(self._environment, "pending_resets", None)
+        pending_resets = self._auto_reset.pending_resets if self._auto_reset else None
         next_observations, rewards, terminated, truncated = self._environment.step(
             actions, self._rng
         )

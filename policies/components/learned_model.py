@@ -12,8 +12,8 @@ from engine.environments.interfaces import Discrete, Task
 from engine.sampling import sample_index
 from engine.settings import define_setting
 from policies.components.td_trace import trace_td_error
-from policies.interfaces import Transition, Update
-from policies.update_trace import Equation, UpdateTrace
+from policies.core.interfaces import Transition, Update
+from policies.core.update_trace import Equation, UpdateTrace
 
 
 def define_planning_steps(default: int) -> Any:

@@ -22,21 +22,21 @@ from engine.arrays import Floats, Ints
 from engine.compilable import compilable
 from engine.games.bitboards import COLUMN_COUNT, ROW_COUNT, Bitboards, get_height
 from engine.games.connect_four import get_discs
-from policies.models.base import Weights
-from policies.models.n_tuples import (
-    CELL_STATE_COUNT,
-    HIDDEN_UNIT_COUNT,
-    TUPLE_STATE_COUNT,
-    TUPLES,
-    NTuples,
-)
-from policies.training.vectors import (
+from policies.compilation.vectors import (
     copy_vectors,
     is_aligned,
     keep_where_positive,
     load_vector,
     store_vector,
     sum_vector,
+)
+from policies.core.model import Weights
+from policies.models.n_tuples import (
+    CELL_STATE_COUNT,
+    HIDDEN_UNIT_COUNT,
+    TUPLE_STATE_COUNT,
+    TUPLES,
+    NTuples,
 )
 
 # [lookup] -> its cells. Its view is `lookup % 2`.

@@ -9,7 +9,7 @@ from torch import nn
 
 from engine.arrays import Floats
 from policies.components.q_functions import QFunction
-from policies.models.base import NUMPY, Array, Backend, Weights
+from policies.core.model import NUMPY, Array, Backend, Weights
 
 TORCH = Backend(array=torch.from_numpy, affine=torch.addmm, relu=torch.relu, max=torch.amax)
 

@@ -10,7 +10,7 @@ from engine import InputError
 from engine.arrays import Floats, Ints
 from engine.environments.interfaces import Observations, Task
 from engine.mazes.maze_set import MazeSet
-from policies.models.base import Array, Backend, Weights
+from policies.core.model import Array, Backend, Weights
 from policies.models.dense import MAX_CELLS, Dense
 from policies.models.mlp import MLP, apply_layers, sample_layer_weights
 from policies.models.planner import Planner

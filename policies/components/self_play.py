@@ -18,6 +18,12 @@ from engine.games.bitboards import (
     get_height,
 )
 from engine.games.connect_four import CELL_COUNT
+from policies.compilation.vectors import (
+    allocate_vectors,
+    keep_where_positive,
+    load_vector,
+    store_vector,
+)
 from policies.components.n_tuples import (
     CHANGE_COUNTS,
     CHANGED_LOOKUPS,
@@ -26,12 +32,6 @@ from policies.components.n_tuples import (
     advance_indices,
     compute_hidden,
     evaluate_move,
-)
-from policies.training.vectors import (
-    allocate_vectors,
-    keep_where_positive,
-    load_vector,
-    store_vector,
 )
 
 OUTPUT_STEP_SHARE = 0.05  # every move changes the output weights, so they take smaller steps

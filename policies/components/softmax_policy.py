@@ -18,13 +18,12 @@ from engine.environments.interfaces import Observation, Task
 from engine.sampling import sample_categorical
 from engine.settings import define_setting
 from policies.components.action_values import ActionValues, ActionValuesConfig, create_action_values
-from policies.interfaces import Update
-from policies.models import Parameters
-from policies.models.base import Weights
+from policies.core.interfaces import Update
+from policies.core.model import Parameters, Weights
+from policies.core.update_trace import Equation, UpdateTrace
 from policies.models.q_table import QTable
 from policies.models.softmax import Softmax, write_softmax
 from policies.models.tiles import Tiles
-from policies.update_trace import Equation, UpdateTrace
 
 
 def define_value_step_size(default: float) -> Any:

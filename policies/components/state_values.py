@@ -12,11 +12,10 @@ from engine.environments.tabular_task import ModelTask, get_fixed_policy
 from engine.sampling import sample_categorical
 from engine.settings import define_setting
 from policies.components.hyperparameters import define_discount
-from policies.interfaces import RunConfig, Update
-from policies.models import Parameters
-from policies.models.base import Weights
+from policies.core.interfaces import RunConfig, Update
+from policies.core.model import Parameters, Weights
+from policies.core.update_trace import Equation, UpdateTrace
 from policies.models.state_values import StateValues
-from policies.update_trace import Equation, UpdateTrace
 
 SAMPLE_AVERAGES = 0.0  # stands for a `step_size` of None, which compiled code cannot hold
 

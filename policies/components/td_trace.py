@@ -3,8 +3,8 @@
 from typing import Protocol
 
 from policies.components.action_values import ActionValues
-from policies.interfaces import Update
-from policies.update_trace import Equation, UpdateTrace
+from policies.core.interfaces import Update
+from policies.core.update_trace import Equation, UpdateTrace
 
 
 class TDAgent(Protocol):

@@ -26,15 +26,15 @@ from engine.games.bitboards import (
     get_key,
 )
 from engine.games.connect_four import CELL_COUNT
+from policies.compilation.vectors import (
+    allocate_vectors,
+)
 from policies.components.n_tuples import (
     EMPTY_INDICES,
     Network,
     advance_indices,
     compute_hidden,
     evaluate_move,
-)
-from policies.training.vectors import (
-    allocate_vectors,
 )
 
 EXPLORATION = 1.5  # c

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from engine import Maze
 from engine.settings import Value
-from policies.course.challenge import Challenge
+from policies.course.challenges.challenge import Challenge
 from policies.training.job import Job
 
 EXPERIMENT_SEED_COUNT = 5

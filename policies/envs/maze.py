@@ -13,7 +13,7 @@ from engine.arrays import Floats
 from engine.mazes.gallery import BOOK_MAZE
 from engine.mazes.modes import get_training_mazes
 from policies.envs.rendering import RENDER_MODES, check_render_mode
-from policies.storage.maze_files import find_maze
+from policies.mazes.files import find_maze
 from policies.training.job import Job
 
 

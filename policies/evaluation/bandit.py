@@ -1,8 +1,8 @@
 """Exact evaluation of a policy on a bandit, from the true means of its arms."""
 
 from engine.environments.bandit import START, BanditTask
+from policies.core.policy import Policy
 from policies.evaluation.score import ScoreScale
-from policies.policy import Policy
 
 
 class BanditEvaluator:

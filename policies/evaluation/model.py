@@ -21,10 +21,10 @@ from engine.solvers.value_iteration import (
     compute_state_values,
     compute_visit_counts,
 )
+from policies.core.policy import Policy
 from policies.evaluation.score import ScoreScale
 from policies.models.q_table import QTable
 from policies.models.state_values import StateValues
-from policies.policy import Policy
 
 _STEP_TOLERANCE = 1e-5  # above the rounding of a mean length
 

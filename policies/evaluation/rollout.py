@@ -10,9 +10,9 @@ from numpy.random import Generator
 from engine.arrays import Floats, Ints
 from engine.environments.interfaces import Environment, Observation, Observations, VectorEnvironment
 from engine.sampling import sample_index
+from policies.compilation.compiler import borrow_arrays
 from policies.components.action_values import ActionValues
-from policies.policy import Policy
-from policies.training.compiler import borrow_arrays
+from policies.core.policy import Policy
 
 
 class Actor(Protocol):

@@ -10,7 +10,11 @@ from numpy.random import Generator
 
 from engine.arrays import Floats, Ints
 from engine.environments.interfaces import Environment, Observations, Task
+from engine.protocols import implements
+from policies.compilation.compiler import compile_function, is_compilable
 from policies.components.action_values import load_action_values
+from policies.core.interfaces import CompilableEvaluator, Evaluator, ScreeningEvaluator
+from policies.core.policy import Policy
 from policies.evaluation.rollout import (
     Actor,
     GreedyActor,
@@ -23,8 +27,6 @@ from policies.evaluation.score import ScoreScale
 from policies.models.q_table import QTable
 from policies.models.softmax import Softmax
 from policies.models.tiles import Tiles
-from policies.policy import Policy
-from policies.training.compiler import compile_function, is_compilable
 
 SEED = 2**32  # every policy gets the same draws, and no new run starts from them
 EPISODE_COUNT = 100
@@ -49,7 +51,8 @@ class _Probe(NamedTuple):
     pays_for_survival: bool  # whether the steps that did not terminate paid more than they cost
 
 
-class SampledEvaluator:
+@implements(Evaluator)
+class SampledEvaluator(CompilableEvaluator, ScreeningEvaluator):
     """A score of 1 is the task's `optimal_return` if it has one, or else its `solved_return`."""
 
     def __init__(self, task: Task) -> None:

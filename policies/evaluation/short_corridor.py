@@ -8,8 +8,8 @@ from engine.arrays import Floats
 from engine.environments import short_corridor
 from engine.environments.interfaces import Discrete, Task
 from engine.settings import Value
+from policies.core.policy import Policy
 from policies.evaluation.model import ModelEvaluator
-from policies.policy import Policy
 
 
 class _HiddenTask:

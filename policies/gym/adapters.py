@@ -16,9 +16,14 @@ from numpy.random import Generator
 
 from engine import InputError
 from engine.arrays import Bools, Floats, Ints
-from engine.environments.interfaces import Discrete, Observation, Observations
-from policies.gym.arguments import EnvKwargs, format_env_kwargs
-from policies.gym.description import BoxObservations, GymDescription
+from engine.environments.interfaces import (
+    AutoResetVectorEnvironment,
+    Discrete,
+    Observation,
+    Observations,
+)
+from policies.core.gym_arguments import EnvKwargs, format_env_kwargs
+from policies.core.gym_description import BoxObservations, GymDescription
 
 MODULES_VARIABLE = "RLBOOK_GYM_MODULES"
 
@@ -115,7 +120,7 @@ class NativeGymEnvironment(GymEnvironment):
         return observation, float(reward), terminated, truncated and not terminated
 
 
-class GymVectorEnvironment:
+class GymVectorEnvironment(AutoResetVectorEnvironment):
     """A `VectorEnvironment` that steps an environment's own array implementation.
 
     That restarts a finished episode by itself, during the next step, and ignores the action. Such

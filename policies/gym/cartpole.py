@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Bools, Ints
 from engine.environments.interfaces import Observations
-from policies.gym.description import BoxObservations, GymDescription
+from policies.core.gym_description import BoxObservations, GymDescription
 from policies.gym.task import GymTask
 
 # Position, velocity, angle and angular velocity. An episode terminates beyond the first and the

@@ -11,15 +11,15 @@ from gymnasium.envs.toy_text import BlackjackEnv, CliffWalkingEnv, FrozenLakeEnv
 from msgspec.structs import replace
 
 from engine import InputError
-from policies.gym.adapters import Env, get_env_parameters, make_env, report_env_errors
-from policies.gym.arguments import EnvKwargs, decode_env_kwargs, encode_env_kwargs
-from policies.gym.description import (
+from policies.core.gym_arguments import EnvKwargs, decode_env_kwargs, encode_env_kwargs
+from policies.core.gym_description import (
     MAX_ACTIONS,
     MAX_BOX_SIZE,
     BoxObservations,
     FiniteObservations,
     GymDescription,
 )
+from policies.gym.adapters import Env, get_env_parameters, make_env, report_env_errors
 from policies.gym.published_model import MODEL_SAMPLING_ENVS, is_true_model, read_model
 
 UNBOUNDED = 1e6  # some environments write the largest float instead of infinity

@@ -1,19 +1,26 @@
 """A trained agent for a Gymnasium environment."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from policies.gym.description import GymDescription
-from policies.policy import Policy
+from engine.environments.interfaces import BaseTask
+from policies.core.gym_description import GymDescription
+from policies.core.policy import Policy
+from policies.gym.task import GymTask
 
 
 @dataclass(frozen=True, eq=False)
 class GymPolicy(Policy):
     """Only `select_action` converts; the other methods take the task's states."""
 
-    gym: GymDescription
+    gym: GymDescription | None = None  # set by `attach_task`
+
+    def attach_task(self, task: BaseTask) -> Self:
+        assert isinstance(task, GymTask)
+        return replace(self, observation_space=task.observation_space, gym=task.gym)
 
     def select_action(self, observation: Any) -> int:
-        """The greedy action, with both in the form that the Gymnasium environment uses."""
+        """Return the greedy action for `observation`, both in the environment's own encoding."""
+        assert self.gym
         state = self.gym.observations.encode_observation(observation)
         return self.gym.first_action + self.select_task_action(state)

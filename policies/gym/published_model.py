@@ -14,8 +14,8 @@ from gymnasium.wrappers import OrderEnforcing, TimeLimit
 
 from engine.environments.tabular import TabularModel, get_start_distribution
 from engine.environments.tabular_task import Branch, create_model
+from policies.core.gym_description import GymDescription
 from policies.gym.adapters import Env, GymEnvironment
-from policies.gym.description import GymDescription
 
 CHECK_STEPS = 20_000
 MAX_STANDARD_ERRORS = 6  # between a sampled count and its expectation

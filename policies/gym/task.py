@@ -16,8 +16,8 @@ from engine.environments.interfaces import (
 )
 from engine.environments.tabular import TabularEnvironment, TabularModel
 from engine.settings import define_setting
-from policies.gym.arguments import format_env_kwargs
-from policies.gym.description import GymDescription
+from policies.core.gym_arguments import format_env_kwargs
+from policies.core.gym_description import GymDescription
 
 if TYPE_CHECKING:
     from policies.gym.adapters import Env, GymEnvironment

@@ -8,7 +8,7 @@ from msgspec import Meta
 from engine import InputError
 from engine.arrays import Floats
 from engine.environments.interfaces import Box, Observation, Observations, Task
-from policies.models.base import Model, Shapes, Weights
+from policies.core.model import Model, Shapes, Weights
 from policies.models.q_table import QTable
 
 NO_POLICY = (

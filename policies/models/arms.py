@@ -8,7 +8,7 @@ from msgspec import Meta
 from engine.arrays import Floats
 from engine.environments.bandit import MAX_ARMS, BanditTask
 from engine.environments.interfaces import Task
-from policies.models.base import Model, Shapes, Weights
+from policies.core.model import Model, Shapes, Weights
 from policies.models.softmax import compute_softmax
 
 MAX_CONFIDENCE = 100.0

@@ -10,7 +10,7 @@ from engine import Maze
 from engine.arrays import Floats
 from engine.mazes.maze_set import MazeSet
 from engine.mazes.symmetry import canonicalize_layouts
-from policies.models.base import NUMPY, MazeModel, Shapes, Weights
+from policies.core.model import NUMPY, MazeModel, Shapes, Weights
 from policies.models.mlp import apply_layers, get_layer_shapes
 
 MAX_CELLS = 256  # its first layer grows with the maze; larger ones are the planner's job

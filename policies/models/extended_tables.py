@@ -1,6 +1,6 @@
 """Tables of action values that are saved with what their algorithm needs in order to continue."""
 
-from policies.models.base import Shapes
+from policies.core.model import Shapes
 from policies.models.q_table import QTable
 
 

@@ -9,7 +9,7 @@ from msgspec import Meta
 from engine import InputError
 from engine.arrays import Floats
 from engine.environments.interfaces import Discrete, Observation, Observations, Task
-from policies.models.base import NUMPY, Array, Backend, Model, Shapes, Weights
+from policies.core.model import NUMPY, Array, Backend, Model, Shapes, Weights
 
 MAX_HIDDEN_SIZE = 512
 

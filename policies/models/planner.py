@@ -16,7 +16,7 @@ from msgspec import Meta
 from engine.arrays import Floats, Ints
 from engine.mazes.cells import Cell
 from engine.mazes.maze_set import MazeSet
-from policies.models.base import NUMPY, Array, Backend, MazeModel, Shapes, Weights
+from policies.core.model import NUMPY, Array, Backend, MazeModel, Shapes, Weights
 
 MOVE, STAY, TERMINATE = range(3)  # the columns of the gates
 VALUE_SCALE = 10.0  # keeps every weight near 1, so that one learning rate suits them all

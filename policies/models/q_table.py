@@ -9,7 +9,7 @@ from engine import Maze
 from engine.arrays import Floats
 from engine.environments.interfaces import Discrete, Task
 from engine.mazes.maze_set import MazeSet
-from policies.models.base import MazeModel, Shapes, Weights
+from policies.core.model import MazeModel, Shapes, Weights
 
 Size = Annotated[int, Meta(ge=1)]
 
@@ -22,17 +22,17 @@ class QTable(MazeModel, frozen=True, tag="q-table"):
 
     @classmethod
     def from_task(cls, task: Task) -> Self:
-        space, counts = task.observation_space, getattr(task, "action_counts", ())
+        space = task.observation_space
         assert isinstance(space, Discrete)
         rows = space.n // space.columns
-        return cls(rows, space.columns, task.action_space.n, tuple(map(int, counts)))
+        return cls(rows, space.columns, task.action_space.n, task.action_counts)
 
     def get_weight_shapes(self) -> Shapes:
         return {"q": (self.rows * self.columns, self.actions)}
 
     def fits_task(self, task: Task) -> bool:
         spaces = Discrete(self.rows * self.columns, self.columns), Discrete(self.actions)
-        has_same_counts = self.action_counts == tuple(getattr(task, "action_counts", ()))
+        has_same_counts = self.action_counts == task.action_counts
         return has_same_counts and spaces == (task.observation_space, task.action_space)
 
     def compute_action_values(self, weights: Weights, observation: int) -> Floats:

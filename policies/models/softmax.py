@@ -10,7 +10,7 @@ from engine.arrays import Floats
 from engine.compilable import compilable
 from engine.environments.interfaces import Observation, Observations, Task
 from engine.mazes.maze_set import MazeSet
-from policies.models.base import MazeModel, Shapes, Weights
+from policies.core.model import MazeModel, Shapes, Weights
 from policies.models.q_table import QTable
 from policies.models.tiles import Tiles
 

@@ -7,7 +7,7 @@ from msgspec import Meta
 from engine.arrays import Floats
 from engine.environments.interfaces import Task
 from engine.environments.tabular_task import TabularTask
-from policies.models.base import Model, Shapes, Weights
+from policies.core.model import Model, Shapes, Weights
 
 Size = Annotated[int, Meta(ge=1)]
 

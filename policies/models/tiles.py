@@ -9,8 +9,8 @@ from msgspec import Meta
 from engine import InputError
 from engine.arrays import Floats
 from engine.environments.interfaces import Box, Observation, Task
-from policies.components.tile_coding import TileCoder, count_grid_tiles
-from policies.models.base import Model, Shapes, Weights
+from policies.core.model import Model, Shapes, Weights
+from policies.models.tile_coding import TileCoder, count_grid_tiles
 
 MAX_TILINGS = 64
 MAX_TILES = 64

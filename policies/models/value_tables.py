@@ -4,10 +4,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from engine.environments.interfaces import Task
 from engine.games.game_tree import POSITION_COUNT
 from engine.games.tictactoe import TicTacToe
-from policies.models.base import Model, Shapes
+from policies.core.model import Model, Shapes
 
 
 class ValueTables(Model, frozen=True, tag="value-tables"):
@@ -16,5 +15,5 @@ class ValueTables(Model, frozen=True, tag="value-tables"):
     def get_weight_shapes(self) -> Shapes:
         return {"values": (2, POSITION_COUNT)}
 
-    def fits_task(self, task: Task) -> bool:
-        return isinstance(getattr(task, "game", None), TicTacToe)
+    def fits_game(self, game: object) -> bool:
+        return isinstance(game, TicTacToe)

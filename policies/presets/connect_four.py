@@ -1,6 +1,6 @@
 """The recipes of Connect Four."""
 
-from policies.presets import Preset
+from policies.core.specs import Preset
 
 PRESETS = {
     "fast": Preset("n-tuple-td", {}, "Self-play for about a minute on two cores."),

@@ -1,7 +1,7 @@
 """The recipes of the Dyna mazes. Step sizes and planning steps are those of figures 8.2 to 8.5."""
 
 from engine.settings import Value
-from policies.presets import Preset
+from policies.core.specs import Preset
 from policies.presets.maze import PRESETS as MAZE_PRESETS
 
 

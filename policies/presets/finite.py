@@ -1,6 +1,6 @@
 """The recipes of the gridworlds and of blackjack that differ from their algorithms' defaults."""
 
-from policies.presets import Preset
+from policies.core.specs import Preset
 
 # With the usual epsilon, it often settles on the loop through B and seldom tries A.
 GRIDWORLD = {"q-learning": Preset("q-learning", dict(epsilon=0.5))}

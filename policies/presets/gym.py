@@ -1,7 +1,7 @@
 """The recipes of `cartpole`, and those of `gym:ID` by the kind of environment."""
 
 from engine.settings import Value
-from policies.presets import Preset
+from policies.core.specs import Preset
 
 CARTPOLE = {
     "dqn": Preset(

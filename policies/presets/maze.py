@@ -1,7 +1,9 @@
 """The recipes of the maze."""
 
 from engine.settings import Value
-from policies.presets import Preset
+from policies.core.specs import Preset
+
+OWN_MAZE_RECIPE = "planner"  # the default on a maze other than the book's
 
 _BOOK_MODES = {"mode": ("static", "player", "random")}
 _MAZE_TABLE: dict[str, Value] = {"episodes": 3000, "epsilon": 0.2}

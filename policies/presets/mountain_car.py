@@ -1,6 +1,6 @@
 """The recipes of Mountain Car. All but `fast` have the book's 8 tilings of 8 by 8 tiles."""
 
-from policies.presets import Preset
+from policies.core.specs import Preset
 
 PRESETS = {
     # The score reaches 1 at a return of -110. With no `until`, the run goes on to about -98.

@@ -1,6 +1,6 @@
 """The recipes of tic-tac-toe."""
 
-from policies.presets import Preset
+from policies.core.specs import Preset
 
 PRESETS = {
     "fast": Preset(

@@ -6,9 +6,9 @@ import io
 from collections.abc import Sequence
 from pathlib import Path
 
-from policies.metrics import METRIC_NAMES, get_row, to_optional
-from policies.run import Run
-from policies.storage.files import write_atomically
+from policies.core.files import write_atomically
+from policies.core.metrics import METRIC_NAMES, get_row, to_optional
+from policies.runs.run import Run
 from policies.storage.output_paths import FileKind
 
 # Every release's export starts with these columns; new columns are appended.

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from engine import InputError
-from policies.storage.files import check_writable, wrap_file_errors
+from policies.core.files import check_writable, wrap_file_errors
 from policies.storage.locks import lock_file, remove_stale_locks
 
 # Suffixes that imply a format. Any other, such as that of `rate-0.01`, is just part of a name.

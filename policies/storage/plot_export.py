@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from engine import InputError
-from policies.plot import Plot
+from policies.core.files import write_atomically
+from policies.core.plot import Plot
 from policies.storage.csv_export import escape_formula, format_number
-from policies.storage.files import write_atomically
 from policies.storage.output_paths import FileKind, check_output_path
 
 CREATOR = "rlbook-tui"

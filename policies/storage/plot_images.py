@@ -13,7 +13,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from numpy.typing import NDArray
 
-from policies.plot import Panel, Plot, Series, ValueTable
+from policies.core.plot import Panel, Plot, Series, ValueTable
 from policies.storage.plot_fonts import select_fonts
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.

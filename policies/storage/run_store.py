@@ -15,9 +15,9 @@ from typing import NamedTuple
 import msgspec
 
 from engine import InputError
+from policies.core.files import PARTIAL_SUFFIX, SaveError, get_data_directory, wrap_file_errors
 from policies.policy_file import is_policy_file, read_info, read_run, write_run
-from policies.run import Run, RunInfo
-from policies.storage.files import PARTIAL_SUFFIX, SaveError, get_data_directory, wrap_file_errors
+from policies.runs.run import Run, RunInfo
 from policies.storage.locks import lock_file, remove_stale_locks
 from policies.storage.output_paths import FileKind
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from engine import InputError
-from policies.storage.files import get_data_directory, wrap_file_errors
+from policies.core.files import get_data_directory, wrap_file_errors
 
 FILE_NAME = "scores.sqlite"
 _DAMAGED = (

@@ -2,18 +2,21 @@
 
 import os
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from engine import InputError, Maze
-from policies.gym.arguments import EnvKwargs
+from policies.core.gym_arguments import EnvKwargs
+from policies.mazes.files import find_maze
 from policies.registry import find_environment
-from policies.run import Run
-from policies.storage.maze_files import find_maze
+from policies.runs.run import Run
 from policies.training.job import Job
 from policies.training.threads import limit_threads
 from policies.training.trainer import Trainer
-from policies.user_agents.definition import inspect_agent, resolve_recipe
-from policies.user_agents.source import create_source
+from policies.user_code.definition import inspect_agent, resolve_recipe
+from policies.user_code.source import create_source
+
+if TYPE_CHECKING:
+    from policies.user_code.learner import UserLearner
 
 __all__ = ["train"]
 
@@ -41,4 +44,7 @@ def train(
     job = Job.from_names(find_environment(game, env_kwargs), choice, maze, **settings)
     with limit_threads([job]):
         trainer = Trainer(job)
-        return replace(trainer.run_to_end(), agent=getattr(trainer.learner, "instance", None))
+        run = trainer.run_to_end()
+    if job.recipe.agent:
+        return replace(run, agent=cast("UserLearner", trainer.learner).instance)
+    return run

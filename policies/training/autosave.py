@@ -5,7 +5,7 @@ from time import monotonic
 
 from engine import InputError
 from policies.policy_file import write_run
-from policies.run import Run
+from policies.runs.run import Run
 from policies.training.trainer import Trainer
 
 INTERVAL_SECONDS = 2.0

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.arrays import Floats
-from policies.metrics import Row, get_row, stack_rows
-from policies.run import Checkpoint, Run
+from policies.core.checkpoint import Checkpoint
+from policies.core.metrics import Row, get_row, stack_rows
+from policies.runs.run import Run
 
 MAX_CHECKPOINTS = 16
 MAX_WEIGHT_BYTES = 31 * 2**20  # with its metrics, a saved run stays under 32 MiB

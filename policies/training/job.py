@@ -10,20 +10,18 @@ from typing import Any, Self
 import msgspec
 import numpy as np
 
-from engine import InputError, Maze
-from engine.environments.interfaces import Task
-from engine.environments.maze import SINGLE_MAZE_MODES
-from engine.settings import Value
-from policies.interfaces import Evaluator, Learner, RunConfig
-from policies.metrics import get_row
-from policies.models.base import Weights
-from policies.recipes import OWN_MAZE_RECIPE, Recipe, find_recipe, list_recipes
+from engine import InputError
+from engine.environments.interfaces import LAYOUT_KEY, BaseTask, Layout, Task
+from engine.settings import Value, create_from_settings
+from policies.components.agent_learner import AgentLearner
+from policies.core.interfaces import Evaluator, Learner, RunConfig
+from policies.core.metrics import get_row
+from policies.core.model import Weights
+from policies.core.specs import EnvironmentSpec, UserAgent
+from policies.recipes import Recipe, find_recipe, list_recipes
 from policies.registry import resolve_environment
-from policies.run import Run, RunInfo, create_from_settings, create_task
-from policies.specs import EnvironmentSpec
-from policies.training.agent_learner import AgentLearner
-from policies.user_agents.definition import UserAgent
-from policies.user_agents.recipe import create_agent_recipe
+from policies.runs.run import Run, RunInfo, create_task, parse_layout
+from policies.user_code.recipe import create_agent_recipe
 
 MAX_NAMED_SETTINGS = 2
 
@@ -50,13 +48,14 @@ def get_metric_name(live_setting: str) -> str:
 class Job:
     recipe: Recipe
     overrides: Mapping[str, Value] = field(default_factory=dict, hash=False)  # the user's values
-    maze: Maze | None = None  # replaces the environment's own
+    layout: Layout | None = None  # replaces the environment's own
     parent: Run | None = None  # a run to continue
 
     def __post_init__(self) -> None:
         environment = self.recipe.environment
-        if self.maze and "maze" not in environment.provides:
-            raise InputError(f"{environment.label} is not played on a maze")
+        if self.layout and not environment.load_task_class().layout_class:
+            kind = type(self.layout).__name__.lower()
+            raise InputError(f"{environment.label} is not played on a {kind}")
         _ = self.config, self.task  # both refuse invalid settings
         if (discount := self.settings.get("discount")) is not None and not self.recipe.agent:
             self.task.check_discount(float(discount))
@@ -72,16 +71,15 @@ class Job:
         cls,
         environment: str | EnvironmentSpec,
         recipe: str | UserAgent | None = None,
-        maze: Maze | None = None,
+        layout: Layout | None = None,
         **values: Any,
     ) -> Self:
-        """A `maze` changes the default recipe to one that suits any maze."""
+        """Create a job. With a `layout`, the default recipe is one that suits any layout."""
         environment = resolve_environment(environment)
         if isinstance(recipe, UserAgent):
-            return cls(create_agent_recipe(environment, recipe), values, maze)
-        if maze and environment.id == "maze":
-            recipe = recipe or OWN_MAZE_RECIPE
-        return cls(find_recipe(environment, recipe), values, maze)
+            return cls(create_agent_recipe(environment, recipe), values, layout)
+        recipe = recipe or (environment.layout_recipe if layout else None)
+        return cls(find_recipe(environment, recipe), values, layout)
 
     @classmethod
     def from_run_info(cls, info: RunInfo) -> Self:
@@ -95,14 +93,14 @@ class Job:
         if not recipe:
             raise _create_unknown_field_error(f"the recipe {info.recipe!r} of {info.environment}")
         values = {**info.settings, **info.initial_values}
-        maze_text = values.pop("maze", info.maze)
+        layout_text = str(values.pop(LAYOUT_KEY, info.layout))
         for name in sorted(values.keys() - recipe.specs.keys()):
             raise _create_unknown_field_error(f"the setting {name!r} of the recipe {recipe.name}")
-        return cls(recipe, values, Maze.parse(str(maze_text)) if maze_text else None)
+        return cls(recipe, values, parse_layout(recipe.environment, layout_text))
 
     @classmethod
     def from_parent(cls, run: Run) -> Self:
-        """As many episodes again, from the weights, settings and maze with which `run` ended."""
+        """As many episodes again, from the weights, settings and layout with which `run` ended."""
         job = cls.from_run_info(msgspec.structs.replace(run.info, initial_values={}))
         values: dict[str, Any] = {}
         if len(run.curve):
@@ -129,8 +127,8 @@ class Job:
 
     def has_produced(self, info: RunInfo) -> bool:
         """Whether `info` is of a run of this job that had all its episodes, and no change."""
-        actual = info.recipe, info.settings, info.maze, info.episodes
-        expected = self.recipe.name, self.settings, str(self.maze or ""), self.config.episodes
+        actual = info.recipe, info.settings, info.layout, info.episodes
+        expected = self.recipe.name, self.settings, str(self.layout or ""), self.config.episodes
         has_environment = info.has_environment(self.recipe.environment)
         return has_environment and actual == expected and not info.changes
 
@@ -140,9 +138,8 @@ class Job:
     @cached_property
     def _recipe_defaults(self) -> dict[str, Value]:
         defaults = {name: spec.default for name, spec in self.recipe.specs.items()}
-        if self.maze and defaults["mode"] not in SINGLE_MAZE_MODES:
-            defaults["mode"] = "player"
-        return defaults
+        task_class = self.recipe.environment.load_task_class()
+        return task_class.adapt_defaults_to_layout(defaults) if self.layout else defaults
 
     @cached_property
     def _valid_overrides(self) -> dict[str, Value]:
@@ -158,12 +155,12 @@ class Job:
 
     @cached_property
     def derived_defaults(self) -> dict[str, Value]:
-        """The defaults that differ from the recipe's because of this job's maze and rules."""
+        """The defaults that differ from the recipe's because of this job's layout and rules."""
         environment = self.recipe.environment
         if not environment.derived_defaults or self.recipe.agent:
             return {}
         defaults, overrides = self._recipe_defaults, self._valid_overrides
-        task = create_task(environment, defaults | overrides, self.maze)
+        task = create_task(environment, defaults | overrides, self.layout)
         derive_defaults = resolve_name(environment.derived_defaults)
         derived = derive_defaults(self.recipe.algorithm.id, task, defaults, overrides)
         return {
@@ -193,7 +190,7 @@ class Job:
         changed = [
             _format_name_part(name, value)
             for name, value in self.settings.items()
-            if value != self.defaults[name] and name not in ("seed", "mode")
+            if value != self.defaults[name] and name not in ("seed", *self.task.variant_settings)
         ]
         seed = [f"seed{self.config.seed}"] * bool(self.config.seed)
         task_name = self.task.variant or self.recipe.environment.id
@@ -210,13 +207,19 @@ class Job:
         return config
 
     @cached_property
-    def task(self) -> Task:
-        return create_task(self.recipe.environment, self.settings, self.maze)
+    def task(self) -> BaseTask:
+        return create_task(self.recipe.environment, self.settings, self.layout)
 
-    def create_evaluator(self, task: Task, learner: Learner) -> Evaluator:
+    @property
+    def agent_task(self) -> Task:
+        """`task`, for a job that is known not to be on a two-player game."""
+        assert isinstance(self.task, Task)
+        return self.task
+
+    def create_evaluator(self, task: BaseTask, learner: Learner) -> Evaluator:
         """`task` is this job's, or an edited version of it."""
         if self.recipe.agent:
-            create_evaluator = resolve_name("policies.user_agents.evaluator:create_evaluator")
+            create_evaluator = resolve_name("policies.user_code.evaluator:create_evaluator")
             return create_evaluator(self.recipe.environment, task, learner)  # type: ignore[no-any-return]
         return self.recipe.environment.create_evaluator(task)
 
@@ -242,4 +245,4 @@ class Job:
         created = self.recipe.algorithm.load_class().create(self.config, self.task, rng, weights)
         if isinstance(created, Learner):
             return created
-        return AgentLearner(created, self.config, self.task, rng)
+        return AgentLearner(created, self.config, self.agent_task, rng)

@@ -1,14 +1,14 @@
 """What passes between a worker process and the program that started it. All plain data."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from engine import Maze
 from engine.arrays import Floats
 from engine.environments.interfaces import Observation
-from engine.mazes.rules import MazeRules
-from policies.metrics import Metrics, Row, get_row
-from policies.run import Change, Run
-from policies.update_trace import UpdateTrace
+from engine.settings import Value
+from policies.core.metrics import Metrics, Row, get_row
+from policies.core.update_trace import UpdateTrace
+from policies.runs.run import Change, Run
 
 CANCELLED_BEFORE_START = "stopped before it began"
 
@@ -25,11 +25,8 @@ class SetHyperparameter:
 
 
 @dataclass(frozen=True)
-class EditMaze:
-    """Replace the maze, the rules or both. None keeps the present one."""
-
-    maze: Maze | None = None
-    rules: MazeRules | None = None
+class EditTask:
+    values: Mapping[str, Value]  # as for `EditableTask.apply_edit`
 
 
 class StepOnce:
@@ -40,7 +37,7 @@ class Stop:
     """Save and finish."""
 
 
-WorkerCommand = SetSpeed | SetHyperparameter | EditMaze | StepOnce | Stop
+WorkerCommand = SetSpeed | SetHyperparameter | EditTask | StepOnce | Stop
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from time import monotonic
 
+from policies.processes.spawning import poll_connection, spawn_process
 from policies.storage.locks import remove_stale_locks
 from policies.training.job import Job
 from policies.training.messages import (
@@ -20,9 +21,8 @@ from policies.training.messages import (
     WorkerReady,
     WorkerWarm,
 )
-from policies.training.processes import poll_connection, spawn_process
 from policies.training.worker import serve_jobs
-from policies.user_agents.output import AgentOutput, OutputBuffer
+from policies.user_code.output import AgentOutput, OutputBuffer
 
 CLOSE_TIMEOUT_SECONDS = 5.0  # for a worker to save its run before it is killed
 # After `stop_job`, a user's agent that has not returned is interrupted, and failing that, killed.

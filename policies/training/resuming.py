@@ -14,9 +14,9 @@ from typing import Protocol, cast
 from msgspec import structs
 
 from engine import InputError
-from policies.interfaces import Learner
+from policies.core.interfaces import Learner
 from policies.policy_file import read_run
-from policies.run import RunInfo, StopReason
+from policies.runs.run import RunInfo, StopReason
 from policies.storage.locks import lock_file
 from policies.storage.run_store import create_run_path, list_runs
 from policies.training.job import Job
@@ -77,5 +77,5 @@ def plan_automatic_run(job: Job, used_paths: Container[Path] = ()) -> tuple[Job,
             with suppress(InputError), lock_file(path):  # another app may be training it
                 if not _can_resume(job):
                     return job, path
-                return ResumedJob(job.recipe, job.overrides, job.maze, read_run(path)), path
+                return ResumedJob(job.recipe, job.overrides, job.layout, read_run(path)), path
     return job, create_run_path(job.name + _NAME_MARKER)

@@ -9,13 +9,14 @@ from itertools import product
 from typing import Any
 
 from engine import InputError, Maze
+from engine.environments.interfaces import Layout
 from engine.settings import Value, format_value
-from policies.gym.arguments import EnvKwargs
-from policies.plot import Panel, Plot
+from policies.core.gym_arguments import EnvKwargs
+from policies.core.plot import Panel, Plot
+from policies.core.specs import EnvironmentSpec, UserAgent
+from policies.mazes.files import find_maze
 from policies.recipes import Recipe
 from policies.registry import find_environment, resolve_environment
-from policies.specs import EnvironmentSpec
-from policies.storage.maze_files import find_maze
 from policies.training.job import Job
 from policies.training.sweep_measurements import (
     EPISODE_METRICS,
@@ -30,7 +31,7 @@ from policies.training.sweep_runner import (
     create_run_count_spec,
 )
 from policies.training.threads import limit_threads
-from policies.user_agents.definition import UserAgent, resolve_recipe
+from policies.user_code.definition import resolve_recipe
 
 MAX_SERIES = 100
 SEEDS_SPEC = create_run_count_spec("seeds", 10)
@@ -59,7 +60,7 @@ class SweepRequest:
     settings: Mapping[str, Value] = field(default_factory=dict)
     seed_count: int = 10
     metric: str | None = None  # by default, the return per training episode
-    maze: Maze | None = None
+    layout: Layout | None = None
 
     def __post_init__(self) -> None:
         SEEDS_SPEC.validate_value(self.seed_count)
@@ -80,7 +81,7 @@ class SweepRequest:
     def jobs(self) -> dict[str, Job]:
         """By the labels of their series."""
         names: Sequence[str | UserAgent | None] = self.recipes or [None]
-        bases = [Job.from_names(self.environment, name, self.maze) for name in names]
+        bases = [Job.from_names(self.environment, name, self.layout) for name in names]
         recipes: dict[str, Recipe] = {}
         for base in bases:
             if recipes.setdefault(base.recipe.name, base.recipe) != base.recipe:
@@ -128,7 +129,7 @@ class SweepRequest:
 
     def create_plot(self, estimates: Sequence[Estimate]) -> Plot:
         panel = Panel(METRIC_LABELS[self.plotted_metric], "Episode")
-        variant = next(iter(self.jobs.values())).task.variant if self.maze else ""
+        variant = next(iter(self.jobs.values())).task.variant if self.layout else ""
         fixed = ", ".join(f"{name}={_format_exactly(each)}" for name, each in self.settings.items())
         caption = f"Means over {self.seed_count:,} seeds, with 95% confidence bands."
         labelled = list(zip(self.jobs, estimates, strict=True))

@@ -5,15 +5,16 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass, fields, replace
 from functools import cache, lru_cache
 from threading import Event
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
 from engine import InputError
 from engine.arrays import Floats, Ints
-from policies.interfaces import CompilableLearner, Learner, Progress
-from policies.run import StopReason
-from policies.training.agent_learner import AgentLearner
+from engine.environments.interfaces import Task
+from policies.components.agent_learner import AgentLearner
+from policies.core.interfaces import CompilableLearner, Learner, Progress
+from policies.runs.run import StopReason
 from policies.training.job import Job
 from policies.training.trainer import MAX_SQUARED_ERROR, Trainer
 
@@ -56,7 +57,7 @@ class RunBatch:
         self._rng.bit_generator.state = _compute_rng_state(self.seed)
         if self._has_seeded_task:
             self.task = _create_seeded_task(job.task, self.seed)
-        return self._template.create_untrained_copy(self.task, self._rng)
+        return self._template.create_untrained_copy(cast(Task, self.task), self._rng)
 
     def report_progress(self, fraction: float) -> None:
         """Record how much of the present run is done, or raise `CancelledError`."""

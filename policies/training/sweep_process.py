@@ -8,11 +8,11 @@ from multiprocessing.connection import Connection
 from threading import Thread
 
 from engine import InputError
-from policies.plot import Plot, PlotStatus
-from policies.training.processes import poll_connection, spawn_process
+from policies.core.plot import Plot, PlotStatus
+from policies.processes.spawning import poll_connection, spawn_process
 from policies.training.sweep_runner import PlotRequest, iterate_plots
-from policies.user_agents.isolation import AgentChannel
-from policies.user_agents.output import AgentOutput, OutputBuffer
+from policies.user_code.isolation import AgentChannel
+from policies.user_code.output import AgentOutput, OutputBuffer
 
 PROCESS_DIED = "the process that computes the plot died"
 

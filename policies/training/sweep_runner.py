@@ -20,7 +20,7 @@ import numpy as np
 from engine import InputError
 from engine.arrays import Floats, Ints
 from engine.settings import SettingSpec
-from policies.plot import Plot, PlotStatus, Series
+from policies.core.plot import Plot, PlotStatus, Series
 from policies.training.job import Job
 from policies.training.pool import count_usable_cores
 from policies.training.sweep_measurements import Measurement, RunBatch

@@ -4,28 +4,41 @@ The command line, the app's worker processes, the benchmarks and the tests all d
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import UTC, datetime
 from time import perf_counter
-from typing import Any
+from typing import cast
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from engine import InputError, Maze
-from engine.environments.interfaces import Task
-from engine.mazes.rules import MazeRules
-from policies.interfaces import CompilableLearner, EditableLearner, Progress, ScreeningEvaluator
-from policies.metrics import OUTCOME_METRICS, stack_rows
-from policies.policy import Policy
-from policies.run import Change, Checkpoint, CheckpointInfo, Run, RunInfo, StopReason
+from engine import InputError
+from engine.environments.interfaces import LAYOUT_KEY, BaseTask, Task
+from engine.settings import Value
+from policies.core.checkpoint import Checkpoint, CheckpointInfo
+from policies.core.interfaces import (
+    CompilableEvaluator,
+    CompilableLearner,
+    EditableLearner,
+    PreviewingLearner,
+    Progress,
+    ScreeningEvaluator,
+)
+from policies.core.metrics import OUTCOME_METRICS, Row, stack_rows, to_optional
+from policies.core.policy import Policy
+from policies.core.update_trace import UpdateTrace
+from policies.runs.run import Change, Run, RunInfo, StopReason
+from policies.runs.stored_models import AnyModel
 from policies.training.history import History, thin_checkpoints
 from policies.training.job import Job, get_metric_name
-from policies.training.maze_edits import create_edited_task, get_edited_values, measure_edit
 from policies.training.schedule import SHORT_RUN_EPISODES, iterate_evaluation_episodes
-from policies.update_trace import UpdateTrace
-from policies.user_agents.global_generators import preserve_global_generators
+from policies.training.task_edits import (
+    create_edited_task,
+    find_edits,
+    measure_edit,
+)
+from policies.user_code.global_generators import preserve_global_generators
 
 MAX_SQUARED_ERROR = 1e30  # beyond any task's returns, and well within the range of a float
 FULL_EVALUATION_RATIO = 2  # of the episode counts at two evaluations that cannot be skipped
@@ -36,7 +49,7 @@ class Trainer:
         job.task.check_solvable()
         job.recipe.algorithm.load_class()  # imports are not part of `seconds`
         self.job = job
-        self.task = job.task  # with the walls and rules as they are now
+        self.task = job.task  # with every edit so far
         self._scheduled_change = job.task.get_scheduled_change()
         self.stop_reason: StopReason | None = None
         self.step_count = 0
@@ -59,8 +72,8 @@ class Trainer:
             self.learner = job.create_learner()
             with self._isolate_evaluation():
                 self._evaluator = job.create_evaluator(job.task, self.learner)
-        if compile_rollouts := getattr(self._evaluator, "compile_rollouts", None):
-            compile_rollouts(self.get_policy())  # compilation is not part of `seconds`
+        if isinstance(self._evaluator, CompilableEvaluator):  # compilation is not part of `seconds`
+            self._evaluator.compile_rollouts(self.get_policy())
         with self._measure_time():
             self._evaluation_episodes = iterate_evaluation_episodes(
                 job.config.episodes, self._evaluator.episode_interval, job.start_episode
@@ -125,13 +138,13 @@ class Trainer:
         self.learner.set_hyperparameter(name, float(value))
         self._record_change(name, value)
 
-    def edit_maze(self, maze: Maze | None = None, rules: MazeRules | None = None) -> None:
-        """Replace the maze or its rules from the next step on, or raise `InputError`."""
+    def edit_task(self, values: Mapping[str, Value]) -> None:
+        """Apply `values` to an `EditableTask` from the next step on, or raise `InputError`."""
         if self.stop_reason:
             raise InputError("the run has ended")
-        task = create_edited_task(self.job, self.task, maze, rules)
+        task = create_edited_task(self.job, self.task, values)
         if not isinstance(self.learner, EditableLearner):
-            raise InputError(f"the maze cannot change during a run of {self.job.recipe.name}")
+            raise InputError(f"{self.job.recipe.name} cannot follow an edit during its run")
         with self._measure_time():
             self._replace_task(task)
             self._apply_scheduled_change()
@@ -142,13 +155,13 @@ class Trainer:
             if self.step_count >= change_step:
                 self._replace_task(task)
 
-    def _replace_task(self, task: Task) -> None:
-        assert isinstance(self.learner, EditableLearner)
-        differences = measure_edit(self.task, task)
+    def _replace_task(self, task: BaseTask) -> None:
+        assert isinstance(self.learner, EditableLearner) and isinstance(task, Task)
+        edits = find_edits(self.task, task)
         self._record_progress(self.learner.replace_task(task))
         self.task, self._scheduled_change = task, task.get_scheduled_change()
-        for name, value in differences.items():
-            self._record_change(name, value)
+        for name, (old, new) in edits.items():
+            self._record_change(name, measure_edit(old, new))
         self._evaluator = self.job.create_evaluator(task, self.learner)
         checkpoint = self._evaluate_policy()
         if self.history.checkpoints[-1].info.updates == checkpoint.info.updates:
@@ -177,20 +190,19 @@ class Trainer:
                 get_metric_name(name): value for name, value in self.learner.hyperparameters.items()
             },
             **self._totals.get_means(),
-            **evaluated.evaluation,
-            "score": math.nan if evaluated.score is None else evaluated.score,
+            **evaluated.metrics,
         }
 
     def get_policy(self) -> Policy:
         """What it has learned so far, without the cost of evaluating it."""
         if self.stop_reason == StopReason.DIVERGED:
             return self.get_run().policy
-        policy_class = self.job.recipe.environment.load_policy_class()
-        return policy_class(*self.learner.get_parameters()).attach_task(self.task)
+        return self.job.recipe.environment.create_policy(self.learner.get_parameters(), self.task)
 
     def create_preview(self) -> object:
         """What the view of the task draws."""
-        own_preview = getattr(self.learner, "create_preview", lambda: None)()
+        learner = self.learner
+        own_preview = learner.create_preview() if isinstance(learner, PreviewingLearner) else None
         return own_preview or self.get_policy().create_preview(self.task)
 
     def abandon_run(self) -> None:
@@ -213,17 +225,21 @@ class Trainer:
             rows = [*rows, self.get_row(last.info)]
         earlier = tuple(each for each in checkpoints if each.info.updates < last.info.updates)
         earlier = tuple(thin_checkpoints([*earlier, last])[:-1])
-        edits, initial_values = get_edited_values(job.task, self.task)
-        maze = edits.pop("maze", job.maze)
+        edits = find_edits(job.task, self.task)
+        initial_values = {name: old for name, (old, _) in edits.items()}
+        final_values = {name: new for name, (_, new) in edits.items()}
+        if LAYOUT_KEY in edits:
+            initial_values[LAYOUT_KEY] = str(job.layout or "")
+        layout = final_values.pop(LAYOUT_KEY, job.layout)
         info = RunInfo(
             environment=job.recipe.environment.id,
             gym=job.recipe.environment.gym,
             recipe=job.recipe.name,
             agent_digest=job.recipe.agent.source.digest if job.recipe.agent else "",
-            settings=job.settings | edits,
+            settings=job.settings | final_values,
             seed=job.config.seed,
-            maze=str(maze or ""),
-            model=last.policy.model,
+            layout=str(layout or ""),
+            model=cast(AnyModel, last.policy.model),
             score=last.info.score,
             evaluation=last.info.evaluation,
             episodes=last.info.episodes,
@@ -276,9 +292,8 @@ class Trainer:
         config, history = self.job.config, self.history
         if self.episode_count == self._next_evaluation:
             if self.step_count == self._evaluated_step:  # the same policy, at a later episode
-                previous = history.checkpoints.pop()
-                metrics = {**previous.info.evaluation, "score": previous.info.score}
-                history.add_checkpoint(self._create_checkpoint(previous.policy, metrics))
+                last = history.checkpoints.pop()
+                history.add_checkpoint(self._create_checkpoint(last.policy, last.info.metrics))
             elif checkpoint := self._evaluate_unless_skipped():
                 history.add_checkpoint(checkpoint)
                 self._evaluated_step, self._evaluated_episode = self.step_count, self.episode_count
@@ -310,11 +325,12 @@ class Trainer:
         """Keep an environment under evaluation off the global generators of a user's agent."""
         return preserve_global_generators() if self.job.recipe.agent else nullcontext()
 
-    def _create_checkpoint(self, policy: Policy, metrics: dict[str, Any]) -> Checkpoint:
-        score = metrics.pop("score", None)
+    def _create_checkpoint(self, policy: Policy, metrics: Row) -> Checkpoint:
+        score = to_optional(metrics.get("score"))
+        evaluation = {name: value for name, value in metrics.items() if name != "score"}
         episodes = int(self._origin.get("episodes", 0)) + self.episode_count
         updates = int(self._origin.get("updates", 0)) + self.update_count
-        return Checkpoint(CheckpointInfo(episodes, updates, score, metrics), policy)
+        return Checkpoint(CheckpointInfo(episodes, updates, score, evaluation), policy)
 
     @contextmanager
     def _measure_time(self) -> Iterator[None]:

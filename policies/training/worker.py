@@ -11,14 +11,16 @@ from time import monotonic
 import numpy as np
 
 from engine import InputError
-from policies.run import Run
+from policies.core.interfaces import ObservableLearner
+from policies.processes.spawning import poll_connection
+from policies.runs.run import Run
 from policies.storage.locks import lock_file
 from policies.storage.run_store import with_name
 from policies.training.autosave import Autosave
 from policies.training.job import Job
 from policies.training.messages import (
     CANCELLED_BEFORE_START,
-    EditMaze,
+    EditTask,
     JobFailed,
     JobFinished,
     ProgressReport,
@@ -30,10 +32,9 @@ from policies.training.messages import (
     WorkerReady,
     WorkerWarm,
 )
-from policies.training.processes import poll_connection
 from policies.training.trainer import Trainer
-from policies.user_agents.errors import AgentError, AgentInterrupted, format_traceback
-from policies.user_agents.isolation import AgentChannel
+from policies.user_code.errors import AgentError, AgentInterrupted, format_traceback
+from policies.user_code.isolation import AgentChannel
 
 REPORT_INTERVAL_SECONDS = 0.1
 
@@ -173,8 +174,8 @@ class _JobRunner:
                 trainer.stop_run()
             case SetHyperparameter(name, value):
                 trainer.set_hyperparameter(name, value)
-            case EditMaze(maze, rules):
-                trainer.edit_maze(maze, rules)
+            case EditTask(values):
+                trainer.edit_task(values)
             case SetSpeed(steps_per_second):
                 self._speed, self._trained_until = steps_per_second, monotonic()
             case StepOnce():
@@ -187,6 +188,7 @@ class _JobRunner:
         trainer, started = self._trainer, monotonic()
         logged = trainer.history.get_metrics()
         row = trainer.get_row()
+        learner = trainer.learner if isinstance(trainer.learner, ObservableLearner) else None
         report = ProgressReport(
             metrics={name: np.append(logged[name], row.get(name, np.nan)) for name in logged},
             changes=trainer.changes,
@@ -195,9 +197,9 @@ class _JobRunner:
             preview=trainer.create_preview(),
             trace=trainer.trace,
             is_compiling=is_compiling,
-            state=getattr(trainer.learner, "current_state", None),
+            state=learner.current_state if learner else None,
             command_errors=tuple(self._command_errors),
-            diagnostics=getattr(trainer.learner, "get_diagnostics", dict)(),
+            diagnostics=learner.get_diagnostics() if learner else {},
         )
         # The preview of a huge maze is slow. Reports never take more than a twentieth of the time.
         interval = max(0.95 * REPORT_INTERVAL_SECONDS, 20 * (monotonic() - started))

@@ -9,8 +9,8 @@ import pytest
 from engine import InputError
 from engine.environments.interfaces import Box, Discrete
 from policies.components.action_values import ActionValuesConfig, create_action_values
+from policies.core.policy import Policy
 from policies.models.tiles import Tiles
-from policies.policy import Policy
 from policies.training.job import Job
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from policies.training import train
 from policies.training.sweep import run_sweep
-from policies.user_agents.errors import AgentError
-from policies.user_agents.source import AgentFile
+from policies.user_code.errors import AgentError
+from policies.user_code.source import AgentFile
 
 AGENT = """
 {top_level}
@@ -164,8 +164,8 @@ def test_torch_is_seeded_even_if_the_file_is_the_first_to_import_it():
     mock_torch = "seed = None\ndef manual_seed(value):\n    global seed\n    seed = value"
     write_files({"torch.py": mock_torch, "a/a.py": format_agent("import torch; print(torch.seed)")})
     script = (
-        "from policies.user_agents.global_generators import seed_global_generators\n"
-        "from policies.user_agents.source import AgentFile\n"
+        "from policies.user_code.global_generators import seed_global_generators\n"
+        "from policies.user_code.source import AgentFile\n"
         "seed_global_generators(7); AgentFile.read_file('a/a.py').load_class()"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "7\n"

@@ -10,7 +10,7 @@ import pytest
 from policies.evaluation.sampled import SampleSize
 from policies.training import train
 from policies.training.trainer import Trainer
-from policies.user_agents.errors import AgentError
+from policies.user_code.errors import AgentError
 from tests.policies.test_user_agents import FirstAction, create_job, write_agent
 
 AGENT = """

@@ -8,7 +8,7 @@ from policies.training.job import Job
 from policies.training.messages import JobFailed
 from policies.training.pool import WORKER_DIED, WorkerPool
 from policies.training.sweep_process import PROCESS_DIED, PlotProcess
-from policies.user_agents.process import AgentProcess
+from policies.user_code.process import AgentProcess
 
 
 class BrokenConnection:

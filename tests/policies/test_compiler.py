@@ -11,19 +11,19 @@ import numpy as np
 import pytest
 
 from engine.sampling import sample_index
-from policies.training import compiler
-from policies.training.compiler import borrow_arrays, compile_function
+from policies.compilation import compiler
+from policies.compilation.compiler import borrow_arrays, compile_function
 from tests.support import ROOT, TIMEOUT_SECONDS
 
 # Compiles one Q-learning update of a table of zeros, and prints the TD error for a reward of 1.
 PROGRAM = """
 import pathlib, sys
 import numpy as np
-from policies.training.compiler import compile_function
-source = pathlib.Path("policies/algorithms/q_learning.py")
+from policies.compilation.compiler import compile_function
+source = pathlib.Path("policies/algorithms/tabular/q_learning.py")
 if len(sys.argv) > 1:  # an edit while the program runs, before it imports the algorithm
     source.write_text(source.read_text().replace("target = 2 * reward", "target = 30 * reward"))
-from policies.interfaces import Transition
+from policies.core.interfaces import Transition
 from policies.probe import get_error
 from policies.training.job import Job
 agent = Job.from_names("maze", "q-learning").create_learner().agent
@@ -53,7 +53,7 @@ def test_an_edit_to_an_algorithm_never_runs_cached_code_and_the_package_is_not_w
 
     assert compute_error() == 1
     assert any(cache.rglob("*.nbc"))
-    source = package / "policies/algorithms/q_learning.py"
+    source = package / "policies/algorithms/tabular/q_learning.py"
     source.write_text(source.read_text().replace("target = reward", "target = 2 * reward"))
     assert compute_error() == 2
     assert compute_error("edit") == 30

@@ -8,10 +8,14 @@ import pytest
 from engine import InputError
 from engine.games.connect_four import LINES, ConnectFour
 from policies import load
-from policies.connect_four.analysis import ColumnAnalysis, find_best_columns
-from policies.connect_four.levels import compute_rating_difference, list_levels, measure_ratings
-from policies.connect_four.matches import play_games
-from policies.evaluation.connect_four import compute_score, load_positions
+from policies.games.connect_four.analysis import ColumnAnalysis, find_best_columns
+from policies.games.connect_four.evaluator import compute_score, load_positions
+from policies.games.connect_four.levels import (
+    compute_rating_difference,
+    list_levels,
+    measure_ratings,
+)
+from policies.games.connect_four.matches import play_games
 from tests.support import save_run, train_connect_four
 
 GAME = ConnectFour()
@@ -119,7 +123,7 @@ def test_a_game_is_evaluated_for_the_first_player(run):
 
 
 def test_levels_rise_from_one_that_overlooks_threats(run):
-    levels, rng = list_levels(run), np.random.default_rng(0)
+    levels, rng = list_levels(run.history), np.random.default_rng(0)
     assert [level.episodes for level in levels] == sorted(level.episodes for level in levels)
     assert len({(level.episodes, *level.player[1:]) for level in levels}) >= 5
     assert {levels[0].player.select_column("12121", rng) for _ in range(30)} > {1}
@@ -129,12 +133,12 @@ def test_levels_rise_from_one_that_overlooks_threats(run):
 
 def test_ratings_come_from_play(run):
     assert compute_rating_difference(7, 9) == pytest.approx(400 * math.log10(3))
-    weakest, *_, stronger = list_levels(run)[:5]
+    weakest, *_, stronger = list_levels(run.history)[:5]
     low, high = measure_ratings([weakest, stronger])
     assert high > low + 300
     assert measure_ratings([weakest, stronger], lambda: True) is None
 
 
 def test_a_level_varies_its_games(run):
-    rng, player = np.random.default_rng(0), list_levels(run)[1].player
+    rng, player = np.random.default_rng(0), list_levels(run.history)[1].player
     assert len({player.select_column("12", rng) for _ in range(20)}) > 1

@@ -11,7 +11,7 @@ from engine.settings import format_value
 from policies.policy_file import read_run
 from policies.recipes import find_recipe, list_recipes
 from policies.registry import ALGORITHMS, ENVIRONMENTS
-from policies.run import StopReason
+from policies.runs.run import StopReason
 from policies.training.job import Job
 from policies.training.trainer import Trainer
 from tests.support import have_equal_weights, save_run

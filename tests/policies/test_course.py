@@ -7,17 +7,17 @@ import pytest
 
 from engine import InputError, Maze
 from engine.mazes.cells import Cell
+from policies.course.challenges.design import LayoutChallenge, RulesChallenge
+from policies.course.challenges.duel import EpisodeDuel, LevelDuel
+from policies.course.challenges.prediction import PredictChallenge
+from policies.course.challenges.tuning import DebugChallenge, TrainingChallenge
 from policies.course.chapters import CHALLENGES, CHAPTERS
-from policies.course.design import LayoutChallenge, RulesChallenge
-from policies.course.duel import EpisodeDuel, LevelDuel
 from policies.course.exercises.catalog import EXERCISES
-from policies.course.figure_catalog import FIGURES
-from policies.course.prediction import PredictChallenge
-from policies.course.tuning import DebugChallenge, TrainingChallenge
+from policies.course.figures.catalog import FIGURES
 from policies.training.sweep_runner import compute_plot
 from policies.training.trainer import Trainer
-from tui.state.episode_recording import EpisodeRecording
-from tui.state.episode_session import record_bandit_contest
+from tui.screens.watch.episode_recording import EpisodeRecording
+from tui.screens.watch.episode_session import record_bandit_contest
 from tui.views import create_view
 
 # The changes that earn three stars, and then two and one, where those are listed.

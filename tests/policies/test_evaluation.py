@@ -14,14 +14,14 @@ from engine.mazes.modes import get_training_mazes
 from engine.mazes.rollout import get_outcome
 from engine.solvers.minimax import compute_optimal_moves
 from engine.solvers.shortest_path import find_shortest_route
-from policies.evaluation.maze import MazeEvaluator
-from policies.evaluation.tictactoe import (
+from policies.games.tictactoe.grading import (
     BestResponse,
     Blunder,
     compute_table_score,
     find_losing_move,
     play_match,
 )
+from policies.mazes.evaluator import MazeEvaluator
 from policies.training import train
 from tests.support import train_cached
 

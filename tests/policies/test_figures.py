@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from engine import InputError
-from policies.course.figure_catalog import FIGURES
 from policies.course.figures import FigureRequest, find_figure, run_figure
+from policies.course.figures.catalog import FIGURES
 from policies.training import train
 
 

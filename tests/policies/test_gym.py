@@ -17,9 +17,9 @@ from safetensors.numpy import load_file, save_file
 from engine import InputError
 from policies import load
 from policies.components.episode_tracker import EpisodeTracker
+from policies.core.interfaces import Progress
+from policies.core.policy import Policy
 from policies.gym.inspection import _create_description
-from policies.interfaces import Progress
-from policies.policy import Policy
 from policies.policy_file import read_info, read_run
 from policies.recipes import list_recipes
 from policies.registry import find_environment

@@ -9,10 +9,10 @@ import pytest
 from safetensors import safe_open
 
 from engine import InputError
-from policies.comparison import find_differing_settings, get_experiment_key
-from policies.gym.arguments import format_env_kwargs, parse_env_kwargs, parse_env_kwargs_line
+from policies.core.gym_arguments import format_env_kwargs, parse_env_kwargs, parse_env_kwargs_line
 from policies.policy_file import read_info, read_run
 from policies.registry import find_environment
+from policies.runs.comparison import find_differing_settings, get_experiment_key
 from policies.training import train
 from policies.training.job import Job
 from policies.training.sweep import run_sweep

@@ -14,6 +14,7 @@ from engine.games.game_tree import get_game_tree
 from engine.mazes.gallery import BOOK_MAZE
 from engine.mazes.maze_set import MazeSet
 from policies.policy_file import read_run
+from policies.runs.maze_runs import get_mode
 from policies.storage.importers import import_files
 from policies.storage.importers.value_table import encode_position
 from policies.training.job import Job
@@ -36,7 +37,7 @@ def test_an_imported_network_gives_the_same_q_values_as_in_torch(zipped, tmp_pat
     assert run.policy.q_values([BOOK_MAZE]) == pytest.approx(
         model(observations).detach().numpy(), abs=1e-6
     )
-    assert (run.info.mode, run.info.origin) == ("random", "imported from dqn.pt")
+    assert (get_mode(run.info), run.info.origin) == ("random", "imported from dqn.pt")
 
 
 def test_positions_are_numbered_in_base_three():

@@ -12,9 +12,9 @@ from engine.mazes.maze_set import MazeSet
 from engine.mazes.modes import get_training_mazes
 from engine.mazes.rollout import get_outcome
 from engine.solvers.shortest_path import find_shortest_route
-from policies.evaluation.maze import MazeEvaluator
-from policies.evaluation.tictactoe import BestResponse, play_match
-from policies.metrics import get_outcome_counts, get_row, to_fractions
+from policies.core.metrics import get_outcome_counts, get_row, to_fractions
+from policies.games.tictactoe.grading import BestResponse, play_match
+from policies.mazes.evaluator import MazeEvaluator
 from policies.training import train
 from policies.training.job import Job
 from policies.training.trainer import Trainer

@@ -7,8 +7,8 @@ from engine import InputError, Maze
 from engine.environments.maze import MazeTask
 from engine.mazes.gallery import GALLERY
 from engine.mazes.generators import generate_maze
-from policies.evaluation.maze import MazeTaskEvaluator
-from policies.maze_policy import MazePolicy
+from policies.mazes.evaluator import MazeTaskEvaluator
+from policies.mazes.policy import MazePolicy
 from policies.models.q_table import QTable
 from policies.recipes import list_recipes
 from policies.training import train

@@ -3,12 +3,14 @@
 import pytest
 
 from engine import InputError, Maze
+from engine.environments.maze import create_maze_edit
 from engine.mazes.cells import Cell
 from engine.mazes.gallery import BOOK_MAZE
 from engine.mazes.rules import MazeRules
 from policies.policy_file import read_run
+from policies.runs.maze_runs import create_maze_task
 from policies.training.job import Job
-from policies.training.messages import EditMaze, SetHyperparameter, SetSpeed, StepOnce
+from policies.training.messages import EditTask, SetHyperparameter, SetSpeed, StepOnce
 from policies.training.pool import WorkerPool
 from policies.training.trainer import Trainer
 from tests.support import have_equal_weights, save_run, wait_until
@@ -37,7 +39,7 @@ def test_a_learner_keeps_its_weights_and_learns_the_edited_task(recipe, edit_epi
     job = Job.from_names("maze", recipe, CLOSED, **settings)
     trainer = advance_to_episode(Trainer(job), edit_episode)
     before = trainer.get_policy()
-    trainer.edit_maze(OPEN, MazeRules(goal_reward=5))
+    trainer.edit_task(create_maze_edit(OPEN, MazeRules(goal_reward=5)))
     assert have_equal_weights(trainer.get_policy(), before) or "iteration" in recipe
     assert trainer.get_row()["optimal_return"] == 4
     run = trainer.run_to_end()
@@ -47,12 +49,15 @@ def test_a_learner_keeps_its_weights_and_learns_the_edited_task(recipe, edit_epi
 def test_a_saved_run_holds_the_final_task_and_the_initial_one(tmp_path):
     job = Job.from_names("maze", "q-learning", CLOSED, episodes=20)
     trainer = advance_to_episode(Trainer(job), 5)
-    trainer.edit_maze(OPEN)
-    advance_to_episode(trainer, 9).edit_maze(rules=MazeRules(slip=0.5))
+    trainer.edit_task(create_maze_edit(OPEN))
+    advance_to_episode(trainer, 9).edit_task(create_maze_edit(rules=MazeRules(slip=0.5)))
     run = read_run(save_run(trainer.run_to_end(), tmp_path / "run"))
     changes = [(each.episodes, each.setting, each.value) for each in run.info.changes]
     assert changes == [(5, "maze", 1), (9, "slip", 0.5)]
-    assert (run.info.training_maze, run.info.rules) == (OPEN, MazeRules(slip=0.5))
+    assert (create_maze_task(run.info).board, create_maze_task(run.info).rules) == (
+        OPEN,
+        MazeRules(slip=0.5),
+    )
     assert Job.from_parent(run).task == trainer.task
     assert Job.from_run_info(run.info).task == job.task
 
@@ -63,7 +68,7 @@ def test_only_an_agent_inside_a_new_wall_restarts(is_walled_in, expected_episode
     trainer = Trainer(Job.from_names("maze", "sarsa", maze))
     while (state := trainer.learner.current_state) == maze.player:
         trainer.advance(1)
-    trainer.edit_maze(maze.with_cell(state if is_walled_in else 4, Cell.WALL))
+    trainer.edit_task(create_maze_edit(maze.with_cell(state if is_walled_in else 4, Cell.WALL)))
     assert trainer.learner.current_state == (maze.player if is_walled_in else state)
     assert trainer.episode_count == expected_episodes
 
@@ -81,7 +86,7 @@ def test_only_an_agent_inside_a_new_wall_restarts(is_walled_in, expected_episode
 def test_an_invalid_edit_changes_nothing(job, edit, message):
     trainer = Trainer(Job.from_names(*job))
     with pytest.raises(InputError, match=message):
-        trainer.edit_maze(**edit)
+        trainer.edit_task(create_maze_edit(**edit))
     assert (trainer.task, trainer.changes, trainer.stop_reason) == (trainer.job.task, [], None)
 
 
@@ -93,15 +98,20 @@ def test_the_wall_moves_at_the_same_step_however_the_run_is_divided():
         trainer.advance(50)
         assert bool(trainer.changes) == (trainer.step_count >= 333)
     assert have_equal_weights(trainer.get_policy(), expected.policy)
-    assert expected.info.training_maze == job.task.get_scheduled_change()[1].board
+    assert create_maze_task(expected.info).board == job.task.get_scheduled_change()[1].board
 
 
 def test_a_worker_applies_an_edit_and_survives_refused_commands(home):
     pool = WorkerPool()
     try:
         handle = pool.submit_job(Job.from_names("maze", "sarsa", CLOSED), home / "run", urgent=True)
-        refused = SetHyperparameter("epsilon", 7), EditMaze(BOOK_MAZE)
-        for command in (SetSpeed(0), *refused, EditMaze(OPEN, MazeRules(slip=0.1)), StepOnce()):
+        refused = SetHyperparameter("epsilon", 7), EditTask(create_maze_edit(BOOK_MAZE))
+        for command in (
+            SetSpeed(0),
+            *refused,
+            EditTask(create_maze_edit(OPEN, MazeRules(slip=0.1))),
+            StepOnce(),
+        ):
             pool.send_command(handle, command)
         wait_until(lambda: handle.report and handle.report.step_count, lambda: pool.poll(0.02))
     finally:

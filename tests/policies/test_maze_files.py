@@ -10,10 +10,10 @@ from engine.mazes.cells import Cell
 from engine.mazes.generators import generate_maze
 from engine.mazes.maze_set import MazeSet
 from engine.solvers.shortest_path import find_shortest_route
-from policies.maze_policy import MazePolicy
-from policies.models.base import NUMPY
+from policies.core.model import NUMPY
+from policies.mazes.files import find_maze, read_maze
+from policies.mazes.policy import MazePolicy
 from policies.models.planner import Planner
-from policies.storage.maze_files import find_maze, read_maze
 from tests.support import train_cached
 
 

@@ -8,11 +8,11 @@ import pytest
 from engine.environments.cliff_walking import CliffWalkingTask
 from engine.environments.tabular import TabularModel
 from engine.solvers.markov_chain import MAX_DENSE_STATES, MarkovChain, count_state_visits
+from policies.core.checkpoint import CheckpointInfo
+from policies.core.model import Model
+from policies.core.policy import Policy
 from policies.evaluation.model import ModelEvaluator
-from policies.models.base import Model
 from policies.models.q_table import QTable
-from policies.policy import Policy
-from policies.run import CheckpointInfo
 from policies.training import train
 
 UP, DOWN, LEFT, RIGHT = range(4)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from matplotlib.font_manager import fontManager
 
-from policies.plot import Panel, Plot, Series
+from policies.core.plot import Panel, Plot, Series
 from policies.storage import plot_fonts
 from policies.storage.plot_export import export_plot
 

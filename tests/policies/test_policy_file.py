@@ -17,10 +17,11 @@ from engine.mazes.modes import get_evaluation_mazes
 from engine.solvers.shortest_path import find_shortest_route
 from policies import load
 from policies.curve import Column
-from policies.evaluation.maze import MazeEvaluator
-from policies.evaluation.tictactoe import compute_table_score
-from policies.models import AnyModel
+from policies.games.tictactoe.grading import compute_table_score
+from policies.mazes.evaluator import MazeEvaluator
 from policies.policy_file import MAX_BYTES, read_run, write_run
+from policies.runs.maze_runs import create_maze_task
+from policies.runs.stored_models import AnyModel
 from policies.storage.score_store import read_scores
 from policies.training.job import Job
 from policies.training.trainer import Trainer
@@ -51,10 +52,13 @@ def test_format_1_planner():
 
 def test_format_1_q_table():
     run = read_run(FORMAT_1 / "q_table.safetensors")
-    assert (run.info.name, run.info.training_maze) == ("절벽 [cliff]", GALLERY["cliff-walk"])
+    assert (run.info.name, create_maze_task(run.info).board) == (
+        "절벽 [cliff]",
+        GALLERY["cliff-walk"],
+    )
     assert (run.info.episodes, len(run.checkpoints), len(run.curve)) == (3000, 2, 3)
     assert [(change.setting, change.value) for change in run.info.changes] == [("epsilon", 0.3)]
-    assert run.policy.route(run.info.training_maze) == "urrrrrrrrrrrd"
+    assert run.policy.route(create_maze_task(run.info).board) == "urrrrrrrrrrrd"
 
 
 def test_format_1_value_tables():

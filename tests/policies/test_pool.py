@@ -8,7 +8,7 @@ import pytest
 
 from engine import InputError
 from policies.policy_file import read_run
-from policies.run import StopReason
+from policies.runs.run import StopReason
 from policies.storage.run_store import delete_run, rename_run
 from policies.training.job import Job
 from policies.training.messages import CANCELLED_BEFORE_START, JobFailed, SetSpeed, StepOnce

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from policies.policy_file import read_run
-from policies.run import StopReason
+from policies.runs.run import StopReason
 from policies.storage.locks import lock_file
 from policies.storage.run_store import rename_run
 from policies.training.job import Job

@@ -8,10 +8,10 @@ import pytest
 
 from engine.environments.mountain_car import MountainCarTask
 from policies import load
+from policies.core.policy import Policy
 from policies.evaluation.rollout import PolicyActor
 from policies.evaluation.sampled import SampledEvaluator, SampleSize
 from policies.models.q_table import QTable
-from policies.policy import Policy
 from tests.extension import Ladder, LadderTask
 from tests.support import save_run, train_cached
 

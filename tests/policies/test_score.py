@@ -6,11 +6,11 @@ import pytest
 from engine import Maze
 from engine.environments.cliff_walking import CliffWalkingTask
 from engine.environments.interfaces import Task
+from policies.core.policy import Policy
 from policies.evaluation.model import ModelEvaluator
 from policies.evaluation.sampled import SampledEvaluator
 from policies.evaluation.score import ScoreScale
 from policies.models.q_table import QTable
-from policies.policy import Policy
 from policies.training import train
 from policies.training.job import Job
 from policies.training.trainer import Trainer

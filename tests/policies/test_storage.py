@@ -9,17 +9,18 @@ import pytest
 
 from engine import InputError
 from engine.mazes.gallery import BOOK_MAZE, GALLERY
-from policies.comparison import (
+from policies.curve import Column
+from policies.mazes.files import find_maze, read_maze, write_maze
+from policies.policy_file import read_info, read_run, write_run
+from policies.runs.comparison import (
     find_differing_settings,
     get_experiment_key,
     summarize_curves,
 )
-from policies.curve import Column
-from policies.policy_file import read_info, read_run, write_run
+from policies.runs.maze_runs import create_maze_task
 from policies.storage import run_store
 from policies.storage.csv_export import export_csv
 from policies.storage.locks import lock_file
-from policies.storage.maze_files import find_maze, read_maze, write_maze
 from policies.storage.score_store import add_scores, read_scores
 from tests.support import have_equal_weights, train_cached
 
@@ -52,9 +53,15 @@ def test_the_best_run_is_the_highest_score_that_fits(table, weak_table, network)
         run_store.find_best_run(lambda info: info.environment == "tictactoe").info.name == "table"
     )
     assert (
-        run_store.find_best_run(lambda info: info.was_trained_for(BOOK_MAZE)).info.name == "network"
+        run_store.find_best_run(
+            lambda info: create_maze_task(info).covers_maze(BOOK_MAZE)
+        ).info.name
+        == "network"
     )
-    assert run_store.find_best_run(lambda info: info.was_trained_for(GALLERY["spiral"])) is None
+    assert (
+        run_store.find_best_run(lambda info: create_maze_task(info).covers_maze(GALLERY["spiral"]))
+        is None
+    )
 
 
 def test_a_name_is_any_text_and_never_a_path(table, home):

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from engine import InputError
-from policies.plot import PlotStatus
+from policies.core.plot import PlotStatus
 from policies.registry import ALGORITHMS
 from policies.training import sweep_runner, train
 from policies.training.sweep import SweepRequest, run_sweep

@@ -12,10 +12,10 @@ from engine import InputError, Maze
 from engine.mazes.generators import generate_maze
 from engine.mazes.modes import get_evaluation_mazes
 from policies.curve import Column
-from policies.evaluation.maze import MazeEvaluator
-from policies.evaluation.tictactoe import compute_table_score
+from policies.games.tictactoe.grading import compute_table_score
+from policies.mazes.evaluator import MazeEvaluator
 from policies.policy_file import read_run
-from policies.run import StopReason
+from policies.runs.run import StopReason
 from policies.training import train
 from policies.training.history import MAX_CHECKPOINTS
 from policies.training.job import Job

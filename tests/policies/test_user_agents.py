@@ -7,20 +7,20 @@ import pytest
 
 from engine import InputError
 from policies import load
-from policies.comparison import get_experiment_key
+from policies.core.metrics import OUTCOME_METRICS
 from policies.evaluation.sampled import SampleSize
-from policies.metrics import OUTCOME_METRICS
 from policies.policy_file import read_run, write_run
+from policies.runs.comparison import get_experiment_key
 from policies.training import train
 from policies.training.job import Job
 from policies.training.messages import JobFailed, JobFinished
 from policies.training.pool import AGENT_KILLED, WorkerPool
 from policies.training.sweep import run_sweep
 from policies.training.trainer import Trainer
-from policies.user_agents.definition import inspect_agent
-from policies.user_agents.errors import AgentError
-from policies.user_agents.output import MAX_CHARACTERS, OutputBuffer
-from policies.user_agents.source import create_source
+from policies.user_code.definition import inspect_agent
+from policies.user_code.errors import AgentError
+from policies.user_code.output import MAX_CHARACTERS, OutputBuffer
+from policies.user_code.source import create_source
 from tests.policies.exercises.solutions import ARRAY_SOLUTIONS, DICT_SOLUTIONS
 from tests.support import ROOT, wait_until
 

@@ -3,11 +3,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from policies.connect_four.levels import FIRST_RATING, LEVEL_COUNT
-from policies.training import processes
+from policies.games.connect_four.levels import FIRST_RATING, LEVEL_COUNT
+from policies.processes import spawning as processes
 from policies.training.pool import WorkerPool
 from tests.support import create_untrained_run, save_run
-from tui.state.connect_four_ratings import store_level_ratings
+from tui.screens.play.connect_four_ratings import store_level_ratings
 from tui.state.score_keeper import ScoreKeeper
 
 

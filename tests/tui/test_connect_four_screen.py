@@ -8,28 +8,28 @@ from dataclasses import replace
 import pytest
 from msgspec import structs
 
-from policies.connect_four.levels import FIRST_RATING, LEVEL_COUNT
-from policies.connect_four.matches import Player
-from policies.run import StopReason
+from policies.core.update_trace import format_term
+from policies.games.connect_four.levels import FIRST_RATING, LEVEL_COUNT
+from policies.games.connect_four.matches import Player
+from policies.runs.run import StopReason
 from policies.storage.score_store import add_scores, read_scores
 from policies.training.job import Job
 from policies.training.messages import JobFinished
 from policies.training.pool import JobHandle
 from policies.training.trainer import Trainer
-from policies.update_trace import format_term
 from tests.support import create_untrained_run, save_run, wait_until
 from tests.tui.driver import LARGE, open_app
 from tests.tui.test_views import create_report, draw_text, start_trainer
 from tui.drawing.connect_four_board import BoardScene, draw_board
-from tui.state.connect_four_analysis import find_blunders, find_turning_point
-from tui.state.connect_four_ratings import compute_rating_change
+from tui.screens.play.connect_four_analysis import find_blunders, find_turning_point
+from tui.screens.play.connect_four_ratings import compute_rating_change
 from tui.state.function_process import FunctionProcess
 from tui.state.training_manager import TrainingManager
 
 
 @pytest.fixture(autouse=True)
 def shorten_animation(monkeypatch):
-    monkeypatch.setattr("tui.screens.play_connect_four.FRAMES_PER_SECOND", 1000)
+    monkeypatch.setattr("tui.screens.play.connect_four.FRAMES_PER_SECOND", 1000)
 
 
 @pytest.fixture(autouse=True)
@@ -189,7 +189,7 @@ async def test_keys_work_while_it_thinks_and_an_outdated_move_is_discarded(
 
 
 async def test_two_agents_play_each_other_and_nothing_is_recorded(connect_four, monkeypatch):
-    monkeypatch.setattr("tui.screens.play_connect_four.FRAMES_PER_SECOND", 0.001)
+    monkeypatch.setattr("tui.screens.play.connect_four.FRAMES_PER_SECOND", 0.001)
     scores = read_scores()
     async with open_game() as user:
         await user.press("m down enter")
@@ -227,7 +227,8 @@ async def test_a_game_is_rated_once_the_levels_are_and_they_are_measured_once(
     calls = []
     ratings = [FIRST_RATING + 400 * index for index in range(LEVEL_COUNT)]
     monkeypatch.setattr(
-        "tui.state.connect_four_ratings.measure_ratings", lambda *_: calls.append(1) or ratings
+        "tui.screens.play.connect_four_ratings.measure_ratings",
+        lambda *_: calls.append(1) or ratings,
     )
     add_scores({"connect-four.level.1": 1})
     async with open_game() as user:

@@ -3,7 +3,7 @@ import multiprocessing
 
 import pytest
 
-from policies.course.figure_catalog import FIGURES
+from policies.course.figures.catalog import FIGURES
 from policies.training import sweep_process
 from policies.training.sweep_runner import compute_plot
 from tests.support import save_run, train_cached, wait_until
@@ -25,7 +25,7 @@ def requests(monkeypatch):
         def kill(self):
             self._connection.close()
 
-    monkeypatch.setattr("tui.state.plot_session.PlotProcess", InlineProcess)
+    monkeypatch.setattr("tui.screens.shared.plot_session.PlotProcess", InlineProcess)
     return received
 
 

@@ -11,7 +11,7 @@ from engine.games.tictactoe import (
     get_current_mark,
     get_legal_moves,
 )
-from policies.evaluation.tictactoe import compute_rates_against_random
+from policies.games.tictactoe.grading import compute_rates_against_random
 from policies.policy_file import read_run
 from policies.storage.score_store import add_scores, read_scores
 from policies.training.job import Job

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from policies.plot import Panel, Plot, Series, ValueTable
+from policies.core.plot import Panel, Plot, Series, ValueTable
 from tui.drawing.canvas import Canvas
 from tui.drawing.plot_lines import draw_line_panels
 from tui.drawing.plot_scales import create_x_scale, create_y_scale

@@ -32,7 +32,7 @@ async def test_against_the_clock_the_agent_does_not_wait(planner):
 
 async def test_three_losses_end_the_game(planner, monkeypatch):
     monkeypatch.setattr(
-        "tui.state.race_session.generate_level_maze", lambda level, seed: Maze.parse("-P.+")
+        "tui.screens.race.session.generate_level_maze", lambda level, seed: Maze.parse("-P.+")
     )
     async with open_app("race") as user:
         await user.press("left")

@@ -9,12 +9,12 @@ import pytest
 from msgspec import structs
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
-from policies.connect_four.levels import FIRST_RATING, LEVEL_COUNT
+from policies.games.connect_four.levels import FIRST_RATING, LEVEL_COUNT
 from policies.policy_file import read_run
 from tests.policies.test_policy_file import FORMAT_1
 from tests.support import create_untrained_run, save_run
 from tests.tui.driver import LARGE, SMALL, open_app
-from tui.state.connect_four_ratings import store_level_ratings
+from tui.screens.play.connect_four_ratings import store_level_ratings
 from tui.state.score_keeper import ScoreKeeper
 
 # The screen, the keys pressed on it, and the words that show when it has settled.

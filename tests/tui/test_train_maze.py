@@ -8,14 +8,15 @@ import pytest
 from engine import Maze
 from engine.mazes.cells import Cell
 from engine.mazes.generators import generate_maze
-from policies.maze_policy import MazePreview
+from policies.mazes.policy import MazePreview
+from policies.runs.maze_runs import create_maze_task
 from policies.storage.run_store import list_runs
 from policies.training.job import Job
 from policies.training.messages import ProgressReport
 from tests.support import TIMEOUT_SECONDS
 from tests.tui.driver import open_app
 from tui.drawing.canvas import Canvas
-from tui.state import training_setup
+from tui.screens.train import setup as training_setup
 from tui.theme import DARK, get_palette
 from tui.views.maze import MazeView
 
@@ -40,7 +41,7 @@ async def test_dyna_q_plus_finds_a_shortcut_that_is_opened_during_its_run():
         await user.wait_for_text("an edit starts another")
         await user.press("escape")
         assert "›environment" in user.text
-    cells = list_runs().entries[0].info.training_maze.cells
+    cells = create_maze_task(list_runs().entries[0].info).board.cells
     assert (cells[SHORTCUT_CELL], cells[3 * 9 + 3]) == (Cell.FLOOR, Cell.WALL)
 
 
@@ -123,7 +124,7 @@ async def test_keys_work_while_a_large_maze_loads_and_space_waits_for_it(monkeyp
         assert "›recipe" in user.text
         event.set()
         await user.wait_until(lambda: user.screen.controller.handle)
-        assert user.screen.controller.handle.job.maze == maze
+        assert user.screen.controller.handle.job.layout == maze
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.tui.driver import LARGE, open_app
-from tui.state import run_controller
+from tui.screens.train import run_controller
 from tui.widgets.panel import Panel
 
 

@@ -7,7 +7,7 @@ from engine import Maze
 from engine.settings import SettingSpec
 from policies.policy_file import read_run
 from policies.recipes import find_recipe
-from policies.run import StopReason
+from policies.runs.run import StopReason
 from policies.storage.run_store import list_runs
 from tests.support import have_equal_weights, train_cached
 from tests.tui.driver import open_app
@@ -130,7 +130,7 @@ async def test_a_csv_maze_is_listed_and_opens_with_a_legend(tmp_path):
         await user.press("down")
         user.screen.focused.value = "a=P,b=.,c=W,d=+"
         await user.click("enter ok")
-        assert user.screen.setup.job.maze == Maze.parse("P..\nWW.\n+..")
+        assert user.screen.setup.job.layout == Maze.parse("P..\nWW.\n+..")
 
 
 async def test_a_slowed_run_can_be_paused_resumed_and_stopped():

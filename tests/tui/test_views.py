@@ -8,19 +8,19 @@ import numpy as np
 import pytest
 
 from engine.environments.blackjack import HIT, STATE_INDICES, WIN, BlackjackState
-from policies.interfaces import Transition
+from policies.core.interfaces import Transition
+from policies.core.update_trace import format_term
 from policies.recipes import find_recipe
 from policies.training.job import Job
 from policies.training.messages import ProgressReport
 from policies.training.trainer import Trainer
-from policies.update_trace import format_term
 from tests.policies.test_contracts import RECIPES, create_short_job, name_recipe
 from tui.drawing.canvas import Canvas
 from tui.drawing.estimates import Estimates, draw_estimates
 from tui.drawing.update_trace import draw_equations
-from tui.screens import train_panels
-from tui.state.episode_recording import EpisodeRecording
-from tui.state.run_controller import RunController
+from tui.screens.train import panels as train_panels
+from tui.screens.train.run_controller import RunController
+from tui.screens.watch.episode_recording import EpisodeRecording
 from tui.theme import DARK, get_palette
 from tui.views import create_view, get_view_class
 from tui.views.text import EpisodeFrame

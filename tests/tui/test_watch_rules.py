@@ -6,12 +6,13 @@ import pytest
 from engine import Maze
 from engine.mazes.gallery import BOOK_MAZE
 from engine.mazes.rules import MazeRules
-from policies.maze_policy import MazePolicy
+from policies.mazes.policy import MazePolicy
+from policies.runs.maze_runs import create_maze_task, get_discount
 from policies.storage.run_store import list_runs
 from tests.support import train_cached
 from tests.tui.driver import open_app
-from tui.state.maze_plan import compute_best_return
-from tui.state.maze_problem import MazeProblem
+from tui.screens.shared.maze_plan import compute_best_return
+from tui.screens.shared.maze_problem import MazeProblem
 
 
 def create_rightward_run(text, **rules):
@@ -31,7 +32,7 @@ async def test_a_run_opens_with_its_rules_and_a_pit_returns_to_the_start():
         assert "return -100" in user.get_text("#episode")
         assert "back at the start" in user.get_text("#episode")
         assert "best +4" in user.get_text("#agent")  # three steps round the pit, then 7
-        discount = run.info.discount
+        discount = get_discount(run.info)
         exact_value = -1 - discount - discount**2 + 7 * discount**3
         assert f"({exact_value:.2f})" in user.get_text("#action-values")
 
@@ -56,7 +57,10 @@ async def test_changed_rules_train_one_table_and_edits_wait_for_the_editor_to_cl
         assert not user.app.training_manager.handles
         await user.press("escape")
         await user.wait_for_text("score 100%")
-    assert [entry.info.rules.goal_reward for entry in list_runs().entries] == [20, 20]
+    assert [create_maze_task(entry.info).rules.goal_reward for entry in list_runs().entries] == [
+        20,
+        20,
+    ]
 
 
 async def test_the_rules_dialog_refuses_a_discount_of_1_with_an_endless_reward():

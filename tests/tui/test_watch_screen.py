@@ -8,13 +8,13 @@ from engine import Maze
 from engine.mazes.cells import Cell
 from engine.mazes.gallery import BOOK_MAZE, GALLERY
 from engine.mazes.generators import generate_maze
-from policies.maze_policy import MazePolicy
+from policies.mazes.files import get_maze_directory, read_maze
+from policies.mazes.policy import MazePolicy
 from policies.policy_file import read_run
-from policies.storage.maze_files import get_maze_directory, read_maze
 from tests.support import TIMEOUT_SECONDS, train_cached
 from tests.tui.driver import LARGE, open_app
 from tui.navigation import NamedMaze
-from tui.state import watch_session
+from tui.screens.watch import session as watch_session
 
 
 def create_maze(text):

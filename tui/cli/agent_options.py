@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
+from policies.core.specs import UserAgent
 from policies.training.sweep import split_list
-from policies.user_agents.definition import UserAgent
-from policies.user_agents.process import start_inspection
-from policies.user_agents.source import AgentFile
+from policies.user_code.process import start_inspection
+from policies.user_code.source import AgentFile
 from tui.cli.output import print_text, show_status
 from tui.cli.setting_options import SettingOption, create_option
 

@@ -1,6 +1,6 @@
 """Shows what a user's agent prints on standard error, up to a limit."""
 
-from policies.user_agents.output import OutputBuffer
+from policies.user_code.output import OutputBuffer
 from tui.cli.output import print_message, print_text
 
 MAX_CHARACTERS = 500_000

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from engine import InputError
+from policies.core.files import SaveError, check_writable
 from policies.policy_file import write_run
-from policies.run import StopReason
-from policies.storage.files import SaveError, check_writable
+from policies.runs.run import StopReason
 from policies.storage.locks import lock_file
 from policies.storage.output_paths import check_output_path, resolve_output_path
 from policies.storage.run_store import (

@@ -12,17 +12,18 @@ from engine.mazes.cells import ACTIONS
 from engine.mazes.rollout import Step, format_actions, get_outcome
 from engine.mazes.rules import DEFAULT_RULES, MazeRules
 from engine.solvers.shortest_path import find_shortest_route
-from policies.connect_four.matches import MATCH_SIMULATIONS, Player, play_games
-from policies.connect_four.policy import ConnectFourPolicy
-from policies.evaluation.connect_four import compute_search_score, load_positions
-from policies.evaluation.maze import create_maze_evaluator
-from policies.evaluation.tictactoe import BestResponse, count_unfinished_positions, play_match
-from policies.maze_policy import MazePolicy
-from policies.metrics import is_score_at_odds
-from policies.policy import Policy
-from policies.run import RunInfo
+from policies.core.metrics import is_score_at_odds
+from policies.core.policy import Policy
+from policies.games.connect_four.evaluator import compute_search_score, load_positions
+from policies.games.connect_four.matches import MATCH_SIMULATIONS, Player, play_games
+from policies.games.connect_four.policy import ConnectFourPolicy
+from policies.games.tictactoe.grading import BestResponse, count_unfinished_positions, play_match
+from policies.games.tictactoe.policy import TicTacToePolicy
+from policies.mazes.evaluator import create_maze_evaluator
+from policies.mazes.policy import MazePolicy
+from policies.runs.maze_runs import create_maze_task, get_maze_policy, get_mode
+from policies.runs.run import RunInfo
 from policies.storage.run_store import find_run
-from policies.tictactoe_policy import TicTacToePolicy
 from tui.cli.options import format_examples, json_option, legend_option, read_maze_argument
 from tui.cli.output import print_message, print_result
 from tui.evaluation_text import describe_policy
@@ -71,11 +72,11 @@ def _report_maze_details(policy: MazePolicy, info: RunInfo, score: float) -> Rep
         }
     lines = [
         *_format_rules(task.rules),
-        f"Score {format_percent(score)}: {meaning} in mode {info.mode}",
+        f"Score {format_percent(score)}: {meaning} in mode {get_mode(info)}",
         "Games end: "
         + ", ".join(f"{task.outcome_names[outcome]} {text}" for outcome, text in endings.items()),
     ]
-    return {"mode": info.mode, "boards": evaluator.boards, **data}, lines
+    return {"mode": get_mode(info), "boards": evaluator.boards, **data}, lines
 
 
 def _format_rules(rules: MazeRules) -> list[str]:
@@ -199,15 +200,15 @@ def solve_maze(policy: str, maze: str | None, legend: str | None, seed: int, as_
     """
 
     run = find_run(policy, "maze")
-    board = read_maze_argument(maze, legend) or run.info.training_maze
-    if not run.info.was_trained_for(board):
+    board = read_maze_argument(maze, legend) or create_maze_task(run.info).board
+    if not create_maze_task(run.info).covers_maze(board):
         print_message(
             f"rlbook-tui: warning: {policy} was not trained for this maze, "
             "so its score does not apply here"
         )
-    rules = run.info.rules
+    rules = create_maze_task(run.info).rules
     steps, shortest_route = (
-        run.maze_policy.roll_out_episode(board, rules, seed),
+        get_maze_policy(run).roll_out_episode(board, rules, seed),
         find_shortest_route(board),
     )
     outcome = get_outcome(board, steps).name.lower()

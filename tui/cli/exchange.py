@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from policies.gym.arguments import EnvKwargs
+from policies.core.gym_arguments import EnvKwargs
 from policies.policy_file import read_run, write_run
 from policies.storage.csv_export import CURVE_EXPORT, export_csv
 from policies.storage.importers import import_files

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from engine import InputError
+from policies.core.files import wrap_file_errors
 from policies.course.exercises.catalog import EXERCISES, Exercise, find_exercise
 from policies.course.exercises.checking import (
     RESULT_EXPORT,
@@ -19,7 +20,6 @@ from policies.course.exercises.checking import (
 )
 from policies.course.exercises.result import CheckResult
 from policies.course.exercises.starter import write_starter
-from policies.storage.files import wrap_file_errors
 from policies.storage.output_paths import check_output_path, resolve_output_path
 from tui.cli.options import force_option, format_examples, json_option
 from tui.cli.output import ExitStatus, open_progress_bar, print_message, print_result, print_text

@@ -3,8 +3,8 @@
 import click
 
 from engine.settings import format_value
-from policies.course.figure_catalog import FIGURES
 from policies.course.figures import FigureRequest, find_figure
+from policies.course.figures.catalog import FIGURES
 from tui.cli.options import force_option, format_examples, json_option
 from tui.cli.output import print_result
 from tui.cli.plots import plot_output_option, run_plot_command

@@ -3,7 +3,7 @@
 import click
 
 from policies.course.exercises.catalog import EXERCISES
-from policies.course.figure_catalog import FIGURES
+from policies.course.figures.catalog import FIGURES
 from policies.recipes import list_recipes
 from policies.registry import ENVIRONMENTS
 from tui.cli.options import format_examples, json_option

@@ -12,7 +12,7 @@ from pkgutil import resolve_name
 import click
 
 from engine import InputError
-from policies.storage.files import SaveError
+from policies.core.files import SaveError
 from tui.cli.options import format_examples
 from tui.cli.output import ExitStatus, print_error, print_text
 from tui.cli.terminal import configure_output_streams

@@ -3,8 +3,8 @@
 import click
 
 from engine import InputError, Maze
-from policies.gym.arguments import parse_env_kwargs
-from policies.storage.maze_files import find_maze
+from policies.core.gym_arguments import parse_env_kwargs
+from policies.mazes.files import find_maze
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 force_option = click.option(

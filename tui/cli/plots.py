@@ -13,12 +13,12 @@ import click
 import numpy as np
 
 from engine.arrays import Floats
-from policies.plot import Plot, PlotStatus, Series, ValueTable
+from policies.core.plot import Plot, PlotStatus, Series, ValueTable
 from policies.storage.output_paths import resolve_output_path
 from policies.storage.plot_export import check_plot_path, export_plot
 from policies.training.sweep_process import PlotProcess, has_user_agent
 from policies.training.sweep_runner import PlotRequest, iterate_plots
-from policies.user_agents.errors import AgentError
+from policies.user_code.errors import AgentError
 from tui.cli.agent_output import OutputRelay
 from tui.cli.output import open_progress_bar, print_message, print_result, show_status
 from tui.cli.terminal import handle_stop_signals, raise_interrupt

@@ -8,11 +8,10 @@ import click
 
 from engine import Maze
 from engine.settings import SettingSpec, Value
+from policies.core.specs import EnvironmentSpec, UserAgent
 from policies.recipes import list_recipes
 from policies.registry import ENVIRONMENTS
-from policies.specs import EnvironmentSpec
 from policies.training.job import Job
-from policies.user_agents.definition import UserAgent
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 SettingArguments = Mapping[str, str | bool | None]  # None where the option was not given

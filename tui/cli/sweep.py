@@ -7,7 +7,7 @@ import click
 
 from engine import InputError
 from engine.settings import SettingSpec, Value
-from policies.gym.arguments import EnvKwargs
+from policies.core.gym_arguments import EnvKwargs
 from policies.registry import find_environment
 from policies.training.job import Job
 from policies.training.sweep import METRIC_LABELS, SEEDS_SPEC, SweepRequest, split_list

@@ -6,7 +6,7 @@ import click
 
 from engine import InputError
 from engine.settings import format_value
-from policies.gym.arguments import EnvKwargs
+from policies.core.gym_arguments import EnvKwargs
 from policies.recipes import MAX_SEEDS
 from policies.registry import find_environment
 from policies.training.job import Job

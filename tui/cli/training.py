@@ -6,8 +6,8 @@ from statistics import median
 from threading import Event
 from typing import Any, NamedTuple
 
-from engine.environments.interfaces import Task
-from policies.metrics import (
+from engine.environments.interfaces import BaseTask
+from policies.core.metrics import (
     Row,
     get_outcome_counts,
     get_row,
@@ -15,14 +15,14 @@ from policies.metrics import (
     to_fractions,
     to_optional,
 )
-from policies.run import Run, StopReason
+from policies.runs.run import Run, StopReason
 from policies.storage.locks import lock_file
 from policies.training.autosave import Autosave
 from policies.training.job import Job
 from policies.training.messages import CANCELLED_BEFORE_START, JobFailed, JobFinished
 from policies.training.pool import AGENT_KILLED, WORKER_DIED, WorkerPool
 from policies.training.trainer import Trainer
-from policies.user_agents.errors import AgentError
+from policies.user_code.errors import AgentError
 from tui.cli.agent_output import MAX_CHARACTERS, OutputRelay
 from tui.cli.destinations import Destination, SaveResult, commit_run, reserve_destination
 from tui.cli.output import (
@@ -177,7 +177,7 @@ def _format_result(summary: dict[str, Any]) -> str:
     return ", ".join(filter(None, (describe_score(summary), return_text, describe_ending(summary))))
 
 
-def _get_outcome_rates(task: Task, row: Row) -> dict[str, float]:
+def _get_outcome_rates(task: BaseTask, row: Row) -> dict[str, float]:
     fractions = to_fractions(get_outcome_counts(row))
     return {name: fractions[index] for index, name in task.outcome_names.items()}
 

@@ -18,8 +18,8 @@ from tui.dialogs.dialog import Dialog, create_buttons
 from tui.keys import bind_key
 from tui.navigation import NamedMaze
 from tui.services import AppServices
-from tui.state.form_field import Field
 from tui.widgets.form import Form
+from tui.widgets.form_field import Field
 
 ROWS = SettingSpec("rows", int, "The maze's height in cells.", MIN_SIDE, MAX_SIDE)
 COLUMNS = SettingSpec("columns", int, "The maze's width in cells.", MIN_SIDE, MAX_SIDE)

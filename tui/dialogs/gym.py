@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 from engine import InputError
-from policies.gym.arguments import EnvKwargs, format_env_kwargs, parse_env_kwargs_line
-from policies.gym.description import PREFIX
+from policies.core.gym_arguments import EnvKwargs, format_env_kwargs, parse_env_kwargs_line
+from policies.core.gym_description import PREFIX
+from policies.core.specs import EnvironmentSpec
 from policies.registry import find_environment
-from policies.specs import EnvironmentSpec
 from tui.dialogs.dialog import Callback, Prompt
 from tui.services import AppServices
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from textual.suggester import Suggester
 
 from engine import InputError
-from policies.storage.files import wrap_file_errors
+from policies.core.files import wrap_file_errors
 from tui.dialogs.dialog import Answer, Callback, Prompt, Question
 from tui.services import AppServices
 

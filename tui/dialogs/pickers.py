@@ -7,10 +7,11 @@ from pathlib import Path
 
 from engine import InputError
 from engine.mazes.gallery import GALLERY, GALLERY_DESCRIPTIONS
-from policies.run import Run, RunInfo
-from policies.storage.maze_files import get_maze_directory, read_maze
+from policies.mazes.files import get_maze_directory, read_maze
+from policies.runs.maze_runs import get_mode
+from policies.runs.run import Run, RunInfo
 from policies.training.job import Job
-from policies.user_agents.source import AgentFile
+from policies.user_code.source import AgentFile
 from tui.dialogs.dialog import Callback, Choice, Picker, Prompt
 from tui.dialogs.forms import ask_generator
 from tui.dialogs.paths import PathSuggester, parse_path
@@ -114,4 +115,4 @@ def pick_run(
 
 
 def format_run_detail(info: RunInfo) -> str:
-    return f"{format_score(info.final_checkpoint.metrics):>6}  {info.recipe} {info.mode}"
+    return f"{format_score(info.final_checkpoint.metrics):>6}  {info.recipe} {get_mode(info)}"

@@ -3,8 +3,8 @@
 from itertools import count
 from pathlib import Path
 
+from policies.mazes.files import get_maze_directory
 from policies.policy_file import write_run
-from policies.storage.maze_files import get_maze_directory
 from tui.dialogs.dialog import Answer, Callback, Question
 from tui.dialogs.paths import ask_where_to_save
 from tui.services import AppServices

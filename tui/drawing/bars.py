@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from textual.color import Color
 
-from policies.metrics import MIN_LOSS
+from policies.core.metrics import MIN_LOSS
 from tui.drawing.canvas import Canvas
 from tui.formats import format_compact
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from textual.color import Color
 
-from policies.metrics import Metrics
+from policies.core.metrics import Metrics
 from tui.drawing.canvas import Canvas
 from tui.drawing.chart import PERCENT_SCALE, Series, draw_chart, fit_scale
 

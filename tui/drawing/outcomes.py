@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from textual.color import Color
 
-from policies.metrics import to_fractions
+from policies.core.metrics import to_fractions
 from tui.drawing.bars import draw_bar
 from tui.drawing.canvas import Canvas
 

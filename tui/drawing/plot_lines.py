@@ -7,7 +7,7 @@ import numpy as np
 from textual.color import Color
 
 from engine.arrays import Floats
-from policies.plot import Panel, Plot, Series
+from policies.core.plot import Panel, Plot, Series
 from tui.drawing import chart
 from tui.drawing.canvas import Canvas, truncate_text
 from tui.drawing.plot_scales import create_x_scale, create_y_scale

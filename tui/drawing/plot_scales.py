@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from policies.plot import Panel, Series
+from policies.core.plot import Panel, Series
 from tui.drawing.chart import Scale, find_range
 from tui.formats import format_compact
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from textual.color import Color
 
-from policies.plot import ValueTable
+from policies.core.plot import ValueTable
 from tui.drawing.canvas import Canvas, truncate_text
 from tui.drawing.heat import compute_heat_levels, create_heat_colors
 from tui.theme import Palette

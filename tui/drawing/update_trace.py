@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from textual.color import Color
 
-from policies.update_trace import TracedStep, UpdateTrace, format_term
+from policies.core.update_trace import TracedStep, UpdateTrace, format_term
 from tui.drawing.canvas import Canvas, wrap_text
 from tui.theme import Palette
 

@@ -6,9 +6,9 @@ at once cannot overwrite each other's results, and the best result is the greate
 
 from collections.abc import Iterable
 
-from policies.course.challenge import MAX_STARS, Challenge
+from policies.course.challenges.challenge import MAX_STARS, Challenge
+from policies.course.challenges.duel import LevelDuel
 from policies.course.chapters import CHALLENGES
-from policies.course.duel import LevelDuel
 from tui.state.score_keeper import ScoreKeeper
 
 

@@ -7,7 +7,7 @@ from multiprocessing.process import BaseProcess
 from threading import Lock
 from typing import TypeVar
 
-from policies.training.processes import spawn_process
+from policies.processes.spawning import spawn_process
 
 Result = TypeVar("Result")
 

@@ -42,7 +42,7 @@ class MazeDraft:
         self.open_maze(self.source)
 
     def save_maze(self, path: Path) -> None:
-        from policies.storage.maze_files import write_maze
+        from policies.mazes.files import write_maze
 
         write_maze(self.maze, path)
         self.source = NamedMaze(path.name, self.maze, path)
@@ -54,7 +54,7 @@ class MazeDraft:
             if self.unsaved:
                 from secrets import token_hex
 
-                from policies.storage.maze_files import get_maze_directory, write_maze
+                from policies.mazes.files import get_maze_directory, write_maze
 
                 name = f"unsaved-{strftime('%Y-%m-%d')}-{token_hex(2)}.txt"
                 write_maze(self.maze, path := self.backup_path or get_maze_directory() / name)

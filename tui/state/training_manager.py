@@ -9,7 +9,7 @@ from textual.timer import Timer
 
 from engine import InputError
 from policies.policy_file import read_run
-from policies.run import Run, RunInfo
+from policies.runs.run import Run, RunInfo
 from policies.storage import run_store
 from policies.training.job import Job
 from policies.training.messages import JobFinished

@@ -2,8 +2,9 @@
 
 from pkgutil import resolve_name
 
-from engine.environments.interfaces import Task
-from policies.specs import EnvironmentSpec
+from engine.environments.interfaces import BaseTask, Discrete
+from policies.core.specs import EnvironmentSpec
+from tui.views.base import View
 from tui.views.text import TextView
 
 _GRID = "tui.views.grid:GridView"
@@ -32,14 +33,25 @@ VIEWS = {
 }
 
 
-def get_view_class(environment: EnvironmentSpec) -> type[TextView]:
+def get_view_class(environment: EnvironmentSpec) -> type[View]:
     keys = (environment.id, *environment.provides)
     entry_point = next((VIEWS[key] for key in keys if key in VIEWS), None)
     if (gym := environment.gym) and not entry_point:
-        is_grid = gym.model and getattr(gym.observations, "columns", 1) > 1
+        is_grid = (
+            gym.model
+            and isinstance(space := gym.observations.space, Discrete)
+            and space.columns > 1
+        )
         entry_point = _GRID if is_grid else "tui.views.gym_text:GymTextView"
     return resolve_name(entry_point) if entry_point else TextView
 
 
-def create_view(environment: EnvironmentSpec, task: Task) -> TextView:
+def create_view(environment: EnvironmentSpec, task: BaseTask) -> View:
     return get_view_class(environment)(task)
+
+
+def create_episode_view(environment: EnvironmentSpec, task: BaseTask) -> TextView:
+    """Create the view of an `environment` that is known not to be a two-player game."""
+    view = create_view(environment, task)
+    assert isinstance(view, TextView)
+    return view

@@ -7,10 +7,10 @@ from numpy.random import Generator
 
 from engine.arrays import Floats
 from engine.environments.bandit import START, Bandit, BanditTask
+from policies.core.policy import Policy
+from policies.core.update_trace import StepScene
 from policies.models.arms import Arms
-from policies.policy import Policy
 from policies.training.messages import ProgressReport
-from policies.update_trace import StepScene
 from tui.drawing.bars import BLOCK_CHARACTERS
 from tui.drawing.canvas import Canvas
 from tui.drawing.estimates import Estimates, draw_estimates

@@ -21,10 +21,10 @@ from engine.environments.blackjack import (
     BlackjackTask,
     Hand,
 )
-from policies.interfaces import Transition
-from policies.policy import Policy
+from policies.core.interfaces import Transition
+from policies.core.policy import Policy
+from policies.core.update_trace import StepScene
 from policies.training.messages import ProgressReport
-from policies.update_trace import StepScene
 from tui.drawing.canvas import Canvas
 from tui.drawing.heat import compute_heat_levels, create_heat_colors, format_values
 from tui.views.policy_values import (

@@ -4,11 +4,11 @@ import math
 
 from textual.color import Color
 
-from engine.environments.interfaces import Task
+from engine.environments.interfaces import BaseTask
 from engine.games.connect_four import find_winner, get_discs
-from policies.connect_four.policy import SelfPlayPreview
+from policies.core.update_trace import AfterstateGameScene, UpdateTrace, format_term
+from policies.games.connect_four.policy import SelfPlayPreview
 from policies.training.messages import ProgressReport
-from policies.update_trace import AfterstateGameScene, UpdateTrace, format_term
 from tui.drawing.canvas import Canvas
 from tui.drawing.chart import Scale, Series, draw_chart
 from tui.drawing.connect_four_board import (
@@ -20,7 +20,7 @@ from tui.drawing.connect_four_board import (
 )
 from tui.drawing.update_trace import draw_equations
 from tui.theme import Palette
-from tui.views.text import TextView
+from tui.views.base import View
 
 _FINAL_POSITION_MOVES = 4  # how long a finished game stays, in reports
 _BOARD_WIDTH, _EQUATIONS_WIDTH, _EQUATIONS_HEIGHT = 17, 60, 9
@@ -31,11 +31,11 @@ def _list_updated_moves(scene: AfterstateGameScene) -> list[int]:
     return [index for index, move in enumerate(scene.moves) if move.update][::-1]
 
 
-class ConnectFourView(TextView):
+class ConnectFourView(View):
     screen = "connect-four"
     trace_unit = episode_unit = "game"
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: BaseTask) -> None:
         super().__init__(task)
         self._game: SelfPlayPreview | None = None  # the one that is being replayed
         self._report_count = self._step_count = 0

@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from engine.environments.grid import GridLayout, GridTask
+from engine.environments.interfaces import Discrete
 from engine.environments.reachability import find_reachable_states
 from engine.environments.tabular import TabularModel
 from engine.mazes.cells import ACTIONS, OFFSETS
+from policies.core.interfaces import Transition
+from policies.core.policy import Policy
+from policies.core.update_trace import StepScene
 from policies.gym.task import GymTask
-from policies.interfaces import Transition
-from policies.policy import Policy
 from policies.training.messages import ProgressReport
-from policies.update_trace import StepScene
 from tui.drawing.canvas import Canvas
 from tui.drawing.grid_board import GridScene, draw_grid
 from tui.formats import format_count
@@ -56,7 +58,7 @@ class GridView(TextView):
         if isinstance(self.task, GridTask):
             return self.task.layout
         assert self.task.model
-        return infer_layout(self.task.model, getattr(self.task.observation_space, "columns", 1))
+        return infer_layout(self.task.model, cast(Discrete, self.task.observation_space).columns)
 
     @property
     def is_wide(self) -> bool:

@@ -10,9 +10,9 @@ from engine.environments.maximization_bias import (
     A,
     B,
 )
-from policies.policy import Policy
+from policies.core.policy import Policy
+from policies.core.update_trace import StepScene
 from policies.training.messages import ProgressReport
-from policies.update_trace import StepScene
 from tui.drawing.canvas import Canvas
 from tui.drawing.estimates import Estimates, draw_estimates
 from tui.drawing.track import draw_track

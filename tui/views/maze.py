@@ -7,9 +7,9 @@ from engine.arrays import Floats
 from engine.environments.maze import SINGLE_MAZE_MODES, MazeTask
 from engine.mazes.cells import Cell
 from engine.mazes.maze_set import MazeSet
-from policies.maze_policy import MazePreview
+from policies.core.update_trace import StepScene
+from policies.mazes.policy import MazePreview
 from policies.training.messages import ProgressReport
-from policies.update_trace import StepScene
 from tui.drawing.canvas import Canvas
 from tui.drawing.maze_board import draw_maze
 from tui.drawing.maze_overview import draw_whole_maze

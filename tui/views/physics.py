@@ -8,9 +8,9 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.environments.interfaces import Observation
-from policies.policy import Policy
+from policies.core.policy import Policy
+from policies.core.update_trace import StepScene
 from policies.training.messages import ProgressReport
-from policies.update_trace import StepScene
 from tui.drawing.canvas import Canvas
 from tui.drawing.heat import MAX_HEAT, create_heat_colors
 from tui.evaluation_text import format_return

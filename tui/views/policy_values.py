@@ -4,9 +4,9 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.environments.interfaces import Observations
+from policies.core.policy import Policy
 from policies.models.softmax import Softmax
 from policies.models.state_values import StateValues
-from policies.policy import Policy
 from policies.training.messages import ProgressReport
 
 

@@ -6,9 +6,10 @@ from engine.arrays import Floats
 from engine.environments.random_walk import LEFT_REWARDS, RandomWalkTask
 from engine.environments.tabular_task import get_fixed_policy
 from engine.solvers.value_iteration import compute_state_values
-from policies.policy import Policy
+from policies.core.policy import Policy
+from policies.core.update_trace import StepScene
+from policies.models.state_values import StateValues
 from policies.training.messages import ProgressReport
-from policies.update_trace import StepScene
 from tui.drawing.canvas import Canvas
 from tui.drawing.estimates import Estimates, draw_estimates
 from tui.drawing.track import draw_track
@@ -40,7 +41,8 @@ class RandomWalkView(TextView):
         return True
 
     def _draw_values(self, canvas: Canvas, policy: Policy | None, state: int | None) -> None:
-        task, discount = self.task, getattr(policy and policy.model, "discount", 1.0)
+        model = policy.model if policy else None
+        task, discount = self.task, model.discount if isinstance(model, StateValues) else 1.0
         canvas.subtitle = f"● V ─ true, γ={discount:g}"
         true_values = _compute_true_values(task, discount)
         estimates = Estimates(

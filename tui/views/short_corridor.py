@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from engine.environments.short_corridor import BEST_RIGHT_PROBABILITY, OBSERVATION, RIGHT
-from policies.policy import Policy
+from policies.core.policy import Policy
 from policies.training.messages import ProgressReport
 from tui.drawing.bars import draw_bar
 from tui.drawing.canvas import Canvas

@@ -3,18 +3,18 @@
 from textual.color import Color
 
 from engine.games.tictactoe import EMPTY_BOARD
+from policies.core.update_trace import GameScene, UpdateTrace
 from policies.training.messages import ProgressReport
-from policies.update_trace import GameScene, UpdateTrace
 from tui.drawing.canvas import Canvas
 from tui.drawing.tictactoe_board import draw_values, get_mark_color
 from tui.formats import KEYS
 from tui.theme import Palette
-from tui.views.text import TextView
+from tui.views.base import View
 
 _BOARDS_WIDTH = 76
 
 
-class TicTacToeView(TextView):
+class TicTacToeView(View):
     screen = "play"
     trace_unit = "game"
 

@@ -17,7 +17,7 @@ from engine.settings import Value
 from tui.drawing.canvas import wrap_text
 from tui.formats import format_count, format_sentence, sanitize_text
 from tui.keys import bind_key, bind_pair
-from tui.state.form_field import Field
+from tui.widgets.form_field import Field
 from tui.widgets.setting_row import NumberRow, PromptRow, SettingRow, create_row, step_value
 
 _ARROW_BINDINGS = [

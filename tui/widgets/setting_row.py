@@ -12,9 +12,9 @@ from textual.widget import Widget
 from textual.widgets import Input, Select, Static, Switch
 
 from engine.settings import SettingSpec, Value, format_value
-from policies.user_agents.definition import MAX_MAGNITUDE
+from policies.user_code.definition import MAX_MAGNITUDE
 from tui.formats import sanitize_text
-from tui.state.form_field import Field
+from tui.widgets.form_field import Field
 
 
 class NumberInput(Input):

@@ -3,13 +3,13 @@
 import math
 
 from engine import Maze
+from engine.environments.maze import is_book_board
 from engine.mazes.cells import Cell
+from policies.course.challenges.design import Goal, LayoutChallenge
+from policies.course.challenges.duel import EpisodeDuel, LevelDuel
+from policies.course.challenges.tuning import DebugChallenge, TuneChallenge
 from policies.course.chapter import Chapter, ClassExperiment
 from policies.course.chapters.metrics import RETURN, SCORE, STEPS
-from policies.course.design import Goal, LayoutChallenge
-from policies.course.duel import EpisodeDuel, LevelDuel
-from policies.course.tuning import DebugChallenge, TuneChallenge
-from policies.run import is_book_board
 
 _APPROXIMATION = Chapter(
     title="Approximation",

@@ -1,8 +1,8 @@
 """The quantities by which Tune and Debug challenges are judged."""
 
-from policies.course.figure_measurements import ValueErrorMeasurement
-from policies.course.tuning import Metric
-from policies.plot import Panel
+from policies.core.plot import Panel
+from policies.course.challenges.tuning import Metric
+from policies.course.figures.measurements import ValueErrorMeasurement
 from policies.training.sweep_measurements import EpisodeMeasurement, TrainerMeasurement
 
 _RETURNS = EpisodeMeasurement(("episode_return",))

@@ -11,15 +11,15 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from engine import InputError
+from policies.core.files import decode_file_name, write_atomically
 from policies.course.exercises.catalog import Exercise
 from policies.course.exercises.cpu_timeout import limit_cpu_time
 from policies.course.exercises.result import CheckResult
 from policies.storage.csv_export import escape_formula
-from policies.storage.files import decode_file_name, write_atomically
 from policies.storage.output_paths import FileKind
 from policies.training.pool import count_usable_cores
-from policies.user_agents.process import AgentProcess
-from policies.user_agents.source import AgentFile
+from policies.user_code.process import AgentProcess
+from policies.user_code.source import AgentFile
 
 TIMEOUT_SECONDS = 10.0  # of CPU time, for each trial
 # Code that blocks uses no CPU time. Its limit is far beyond what a busy machine needs.

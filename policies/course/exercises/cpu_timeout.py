@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from threading import Event, Thread
 from time import process_time
 
-from policies.user_agents.errors import (
+from policies.user_code.errors import (
     AgentError,
     AgentInterrupted,
     format_traceback,

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from pkgutil import resolve_name
 
+from policies.core.specs import AgentSource
 from policies.course.exercises.catalog import Exercise
 from policies.course.exercises.result import CheckResult, Mistake
 from policies.course.exercises.submission import Submission
-from policies.user_agents.errors import AgentError
-from policies.user_agents.source import AgentSource
+from policies.user_code.errors import AgentError
 
 
 def judge_agent(

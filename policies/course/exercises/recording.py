@@ -11,8 +11,8 @@ from gymnasium import spaces
 
 from engine.arrays import Floats
 from policies.course.exercises.trials import Settings, Trial
-from policies.user_agents.adapter import AgentAdapter
-from policies.user_agents.global_generators import seed_global_generators
+from policies.user_code.adapter import AgentAdapter
+from policies.user_code.global_generators import seed_global_generators
 
 _STEP_LIMITS = (2, 3, 6, 2, 8, 4, 7)  # of successive episodes
 _GREEDY_CHECK_COUNTS = {1, 2, 3, 5, 8, 13, 21, 34, 55}  # of terminated episodes

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from policies.core.files import write_atomically
 from policies.course.exercises.catalog import EXERCISES, Exercise
-from policies.storage.files import write_atomically
 from policies.storage.output_paths import FileKind, check_output_path
 
 _TEMPLATE = '''\

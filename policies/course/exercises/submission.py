@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from typing import Any
 
+from policies.core.specs import AgentSource
 from policies.course.exercises.recording import Recording, record_agent
 from policies.course.exercises.trials import Trial
-from policies.user_agents.definition import list_parameters
-from policies.user_agents.errors import AgentError
-from policies.user_agents.output import OutputBuffer
-from policies.user_agents.source import AgentSource
+from policies.user_code.definition import list_parameters
+from policies.user_code.errors import AgentError
+from policies.user_code.output import OutputBuffer
 
 TD_PARAMETERS = "step_size", "discount", "epsilon"
 

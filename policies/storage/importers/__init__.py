@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from engine import InputError
+from engine.environments.interfaces import Task
+from engine.environments.maze import MazeTask
 from engine.settings import Value
-from policies.gym.arguments import EnvKwargs
-from policies.metrics import stack_rows
-from policies.models import Parameters
+from policies.core.files import decode_file_name, read_limited, wrap_file_errors
+from policies.core.gym_arguments import EnvKwargs
+from policies.core.metrics import stack_rows
+from policies.core.model import Parameters
+from policies.core.specs import EnvironmentSpec
 from policies.recipes import find_recipe
 from policies.registry import find_environment
-from policies.run import Run, RunInfo, create_task
-from policies.specs import EnvironmentSpec
-from policies.storage.files import decode_file_name, read_limited, wrap_file_errors
+from policies.runs.run import Run, RunInfo, create_task
+from policies.runs.stored_models import AnyModel
 from policies.storage.importers.network import is_torch_file, read_network
 from policies.storage.importers.q_table import read_q_table
 from policies.storage.importers.value_table import PlayerTable, combine_tables, read_value_table
@@ -85,8 +88,9 @@ def _import_q_table(
             f"a Q-table needs numbered states and actions, which {environment.id} lacks"
         )
     task = create_task(environment, {}, None)
+    assert isinstance(task, Task)
     parameters, notes = read_q_table(data, task)
-    settings = {"mode": task.mode} if hasattr(task, "mode") else {}
+    settings: dict[str, Value] = {"mode": task.mode} if isinstance(task, MazeTask) else {}
     return ImportResult(
         _create_run(environment, "q-learning", parameters, paths, settings), notes, {}
     )
@@ -100,7 +104,7 @@ def _create_run(
     settings: dict[str, Value],
 ) -> Run:
     task = create_task(environment, settings, None)
-    policy = environment.load_policy_class()(*parameters).attach_task(task)
+    policy = environment.create_policy(parameters, task)
     metrics = environment.create_evaluator(task).evaluate_policy(policy)
     info = RunInfo(
         environment=environment.id,
@@ -108,7 +112,7 @@ def _create_run(
         recipe=recipe,
         settings=settings,
         seed=0,
-        model=policy.model,
+        model=cast(AnyModel, policy.model),
         score=metrics.pop("score", None),
         evaluation=metrics,
         created=datetime.now(UTC),

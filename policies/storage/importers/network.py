@@ -12,7 +12,7 @@ import numpy as np
 
 from engine import InputError
 from engine.arrays import Floats
-from policies.models import Parameters
+from policies.core.model import Parameters
 from policies.models.dense import MAX_HIDDEN_LAYERS, MAX_HIDDEN_SIZE, Dense
 
 INPUT_SIZE, ACTION_COUNT = 64, 4

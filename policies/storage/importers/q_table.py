@@ -10,7 +10,7 @@ import numpy as np
 from engine import InputError
 from engine.arrays import Floats
 from engine.environments.interfaces import Task
-from policies.models import Parameters
+from policies.core.model import Parameters
 from policies.models.q_table import QTable
 from policies.storage.importers.q_table_labels import (
     MATCHED_ACTIONS_NOTE,

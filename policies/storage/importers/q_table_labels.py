@@ -9,7 +9,7 @@ import numpy as np
 from engine import InputError
 from engine.arrays import Floats
 from engine.environments.interfaces import Task
-from policies.gym.description import FiniteObservations
+from policies.core.gym_description import FiniteObservations
 from policies.gym.task import GymTask
 from policies.models.q_table import QTable
 

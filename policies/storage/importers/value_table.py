@@ -9,7 +9,7 @@ import numpy as np
 from engine import InputError
 from engine.arrays import Floats
 from engine.games.game_tree import ILLEGAL, POSITION_COUNT, UNFINISHED, get_game_tree
-from policies.models import Parameters
+from policies.core.model import Parameters
 from policies.models.value_tables import ValueTables
 from policies.storage.importers.safe_pickle import PickledArray, is_pickle, load_pickle
 

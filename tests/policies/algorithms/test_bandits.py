@@ -7,10 +7,10 @@ import pytest
 
 from engine import InputError
 from engine.environments.bandit import BanditTask
+from policies.core.interfaces import Transition
+from policies.core.policy import Policy
 from policies.evaluation.bandit import BanditEvaluator
-from policies.interfaces import Transition
 from policies.models.arms import Arms
-from policies.policy import Policy
 from policies.policy_file import read_run
 from policies.recipes import list_recipes
 from policies.training import train

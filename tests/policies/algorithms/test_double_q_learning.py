@@ -5,10 +5,10 @@ import pytest
 
 from engine import Maze
 from engine.environments.maximization_bias import A, B, MaximizationBiasTask
+from policies.core.interfaces import Transition
+from policies.core.policy import Policy
 from policies.evaluation.model import ModelEvaluator
-from policies.interfaces import Transition
 from policies.models.q_table import QTable
-from policies.policy import Policy
 from policies.training.job import Job
 
 

@@ -8,11 +8,11 @@ from engine.environments.interfaces import Task
 from engine.environments.tabular import TabularEnvironment, TabularModel
 from engine.mazes.cells import ACTIONS
 from engine.mazes.maze_set import MazeSet
-from policies.algorithms.dqn import DQN
-from policies.algorithms.dqn_config import MLPConfig
+from policies.algorithms.deep.dqn import DQN
+from policies.algorithms.deep.dqn_config import MLPConfig
 from policies.components.replay_buffer import Batch, PrioritizedReplayBuffer, ReplayBuffer
-from policies.maze_policy import MazePolicy
-from policies.policy import Policy
+from policies.core.policy import Policy
+from policies.mazes.policy import MazePolicy
 from policies.training.job import Job
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from engine import Maze
-from policies.interfaces import Transition
+from policies.core.interfaces import Transition
 from policies.training import train
 from policies.training.job import Job
 

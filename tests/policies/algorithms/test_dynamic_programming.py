@@ -5,7 +5,8 @@ import pytest
 
 from engine import InputError, Maze
 from engine.environments.blackjack import STATE_INDICES, BlackjackState
-from policies.run import StopReason
+from engine.environments.maze import create_maze_edit
+from policies.runs.run import StopReason
 from policies.training import train
 from policies.training.job import Job
 from policies.training.sweep import run_sweep
@@ -93,7 +94,7 @@ def test_an_enclosed_cell_does_not_prevent_convergence_at_discount_1(recipe):
 def test_values_follow_an_edit_of_the_maze():
     trainer = Trainer(Job.from_names("maze", "value-iteration", Maze.parse("P.+\n..."), discount=1))
     trainer.advance(7)
-    trainer.edit_maze(Maze.parse("PW+\n..."))
+    trainer.edit_task(create_maze_edit(Maze.parse("PW+\n...")))
     assert trainer.run_to_end().policy.weights["v"][:2].tolist() == [7, 0]
 
 

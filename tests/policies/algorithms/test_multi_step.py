@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from engine import Maze
-from policies.interfaces import Transition
+from policies.core.interfaces import Transition
 from policies.training.job import Job
 from tests.support import have_equal_weights
 

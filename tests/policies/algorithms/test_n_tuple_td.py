@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from engine.games.connect_four import LINES, ConnectFour, get_discs
-from policies.algorithms.n_tuple_td import compute_targets, learn_from_games
+from policies.algorithms.self_play.n_tuple_td import compute_targets, learn_from_games
+from policies.compilation.compiler import compile_function
 from policies.components.n_tuples import (
     compute_game_indices,
     compute_values,
@@ -12,7 +13,6 @@ from policies.components.n_tuples import (
 )
 from policies.components.self_play import MOVE, OUTPUT_STEP_SHARE, Workspace
 from policies.training import Job, Trainer
-from policies.training.compiler import compile_function
 
 
 def encode_lines(moves):
@@ -103,7 +103,7 @@ def test_the_order_of_the_threads_changes_no_weight(monkeypatch):
 
     expected = train_weights()
     monkeypatch.setattr(
-        "policies.algorithms.n_tuple_td.NTupleTD._run_on_two_threads",
+        "policies.algorithms.self_play.n_tuple_td.NTupleTD._run_on_two_threads",
         lambda self, run_half: (run_half(1), run_half(0)),
     )
     np.testing.assert_equal(train_weights(), expected)

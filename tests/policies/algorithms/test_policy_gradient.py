@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from engine import Maze
+from policies.core.interfaces import Transition
+from policies.core.policy import Policy
 from policies.envs.maze import MazeEnv
-from policies.interfaces import Transition
 from policies.models.softmax import compute_softmax
-from policies.policy import Policy
 from policies.training import train
 from policies.training.job import Job
 from policies.training.trainer import Trainer

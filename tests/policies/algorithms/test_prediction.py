@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from policies.interfaces import Transition
+from policies.core.interfaces import Transition
 from policies.training import train
 from policies.training.job import Job
 from policies.training.trainer import Trainer

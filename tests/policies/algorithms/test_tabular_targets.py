@@ -7,7 +7,7 @@ import pytest
 
 from engine import Maze
 from policies.components.exploration import decay_epsilon, select_greedy, select_greedy_batch
-from policies.interfaces import Transition
+from policies.core.interfaces import Transition
 from policies.training.job import Job
 
 UP, DOWN, LEFT, RIGHT = range(4)

@@ -5,7 +5,7 @@ from pathlib import Path
 from policies.course.exercises.catalog import EXERCISES
 from policies.course.exercises.judge import judge_agent
 from policies.course.exercises.result import Mistake
-from policies.user_agents.source import AgentFile
+from policies.user_code.source import AgentFile
 
 
 def judge_code(name, code):

@@ -11,8 +11,8 @@ import matplotlib
 import pytest
 from matplotlib.figure import Figure
 
-from policies.course.figure_catalog import FIGURES
 from policies.course.figures import run_figure
+from policies.course.figures.catalog import FIGURES
 from policies.storage.plot_export import export_plot
 from policies.training.sweep import run_sweep
 from tests.support import COMMAND, TIMEOUT_SECONDS

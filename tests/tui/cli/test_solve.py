@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from engine import Maze
-from policies.maze_policy import MazePolicy
+from policies.mazes.policy import MazePolicy
 from tests.support import save_run, train_cached
 from tests.tui.terminal import Terminal
 

@@ -9,22 +9,22 @@ from textual.containers import Container
 
 from engine import InputError
 from engine.settings import Value
-from policies.course.challenge import MAX_STARS, Challenge, SettingsChallenge, Verdict
+from policies.course.challenges.challenge import MAX_STARS, Challenge, SettingsChallenge, Verdict
+from policies.course.challenges.design import LayoutChallenge, RulesChallenge
+from policies.course.challenges.duel import EpisodeDuel, LevelDuel
+from policies.course.challenges.prediction import PredictChallenge
+from policies.course.challenges.tuning import TrainingChallenge
 from policies.course.chapters import CHALLENGES
-from policies.course.design import LayoutChallenge, RulesChallenge
-from policies.course.duel import EpisodeDuel, LevelDuel
-from policies.course.prediction import PredictChallenge
-from policies.course.tuning import TrainingChallenge
 from tui.drawing.canvas import Canvas, truncate_text
 from tui.formats import format_sentence
 from tui.keys import bind_key
 from tui.navigation import NavigationRequest
 from tui.screens.course.panels import draw_goals, format_stars
-from tui.screens.page import Page
+from tui.screens.shared.page import Page
 from tui.services import AppServices
-from tui.state.form_field import Field
 from tui.widgets.actions import user_action
 from tui.widgets.form import Form
+from tui.widgets.form_field import Field
 from tui.widgets.panel import Panel
 
 Kind = TypeVar("Kind", bound=Challenge)

@@ -5,13 +5,13 @@ from random import Random
 
 from textual.app import ComposeResult
 
-from policies.course.duel import EpisodeDuel
+from policies.course.challenges.duel import EpisodeDuel
 from policies.training.pool import JobHandle
 from tui.drawing.canvas import Canvas
 from tui.keys import bind_key, bind_minus_plus
-from tui.screens import episode_panels as panels
 from tui.screens.course.challenge_page import ChallengePage
-from tui.state.episode_session import EpisodeSession
+from tui.screens.watch import episode_panels as panels
+from tui.screens.watch.episode_session import EpisodeSession
 from tui.views.text import ARROW_KEYS, DIGIT_KEYS
 from tui.widgets.actions import user_action
 from tui.widgets.interval_timer import IntervalTimer

@@ -19,7 +19,7 @@ from tui.formats import sanitize_text
 from tui.keys import bind_key
 from tui.navigation import NavigationRequest
 from tui.screens.course.challenge_page import COURSE_BINDINGS
-from tui.screens.page import Page
+from tui.screens.shared.page import Page
 from tui.widgets.actions import user_action
 from tui.widgets.interval_timer import IntervalTimer
 

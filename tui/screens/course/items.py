@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from policies.course.challenge import Challenge
+from policies.course.challenges.challenge import Challenge
 from policies.course.chapter import EXPERIMENT_SEED_COUNT, Chapter, ClassExperiment
 from policies.course.exercises.catalog import EXERCISES
-from policies.course.figure_catalog import FIGURES
+from policies.course.figures.catalog import FIGURES
 from tui.dialogs.dialog import Answer, Offer
 from tui.navigation import NavigationRequest
 from tui.screens.course.challenge_page import open_challenge

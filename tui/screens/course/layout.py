@@ -7,7 +7,8 @@ from functools import partial
 from textual.app import ComposeResult
 
 from engine import InputError, Maze
-from policies.course.design import Behavior, LayoutChallenge, count_obstacles
+from policies.course.challenges.design import Behavior, LayoutChallenge, count_obstacles
+from policies.runs.maze_runs import get_maze_policy
 from policies.training.pool import JobHandle
 from tui.drawing.canvas import Canvas
 from tui.drawing.maze_board import Viewport, draw_maze
@@ -15,8 +16,8 @@ from tui.drawing.maze_scene import MazeScene
 from tui.keys import bind_key
 from tui.screens.course.challenge_page import ChallengePage
 from tui.screens.course.panels import create_behavior_scene
-from tui.screens.maze_editor import MazeEditor
-from tui.state.agent_selection import AgentSelection
+from tui.screens.shared.agent_selection import AgentSelection
+from tui.screens.shared.maze_editor import MazeEditor
 from tui.state.background_task import BackgroundTask
 from tui.widgets.actions import user_action
 from tui.widgets.panel import Panel
@@ -105,7 +106,7 @@ class LayoutScreen(ChallengePage[LayoutChallenge]):
         self._evaluation.cancel()
         if not self._is_opponent_missing:
             run = self._opponent.run if self.challenge.opponent_job else None
-            opponent = run.maze_policy if run else None
+            opponent = get_maze_policy(run) if run else None
             observe_design = partial(self.challenge.observe_design, self.design.maze, opponent)
             self._evaluation.submit(observe_design, judge_behavior)
 

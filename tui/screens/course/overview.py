@@ -6,7 +6,7 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widgets import OptionList
 
-from policies.course.challenge import MAX_STARS
+from policies.course.challenges.challenge import MAX_STARS
 from policies.course.chapter import Chapter
 from policies.course.chapters import CHALLENGES, CHAPTERS
 from tui.drawing.bars import draw_bar
@@ -16,7 +16,7 @@ from tui.navigation import NavigationRequest
 from tui.screens.course.challenge_page import Note
 from tui.screens.course.items import Item, list_items
 from tui.screens.course.panels import draw_environment, draw_goals
-from tui.screens.page import Page
+from tui.screens.shared.page import Page
 from tui.widgets.actions import user_action
 from tui.widgets.panel import Panel
 

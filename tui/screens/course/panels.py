@@ -2,13 +2,14 @@
 
 from numpy.random import default_rng
 
-from policies.course.challenge import MAX_STARS, Challenge
-from policies.course.design import Behavior
+from engine.games.interfaces import GameTask
+from policies.course.challenges.challenge import MAX_STARS, Challenge
+from policies.course.challenges.design import Behavior
 from policies.registry import find_environment
-from policies.run import create_task
+from policies.runs.run import create_task
 from tui.drawing.canvas import Canvas
 from tui.drawing.maze_scene import MazeScene
-from tui.views import create_view
+from tui.views import create_episode_view
 from tui.views.text import EpisodeFrame
 
 
@@ -34,11 +35,12 @@ def draw_environment(canvas: Canvas, challenge: Challenge) -> None:
     """As it is before any learning. It imports no algorithm, which could take seconds."""
     environment = find_environment(challenge.environment)
     task = create_task(environment, challenge.settings, challenge.maze)
-    view = create_view(environment, task)
+    if isinstance(task, GameTask):  # it has no preview before it is played
+        canvas.write_notice(environment.summary)
+        return
+    view = create_episode_view(environment, task)
     if view.control_speed:  # its preview is a map of values
         state = view.create_environment().reset(default_rng(0))
         view.draw_state(canvas, EpisodeFrame(state))
-    elif hasattr(task, "game"):  # it has no preview before it is played
-        canvas.write_notice(environment.summary)
     else:
         view.draw_preview(canvas, None)

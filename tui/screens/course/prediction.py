@@ -10,9 +10,9 @@ from textual.containers import Horizontal
 from textual.widgets import Input
 
 from engine import InputError
+from policies.core.interfaces import Transition
 from policies.course.arithmetic import evaluate_arithmetic
-from policies.course.prediction import PredictChallenge, Question
-from policies.interfaces import Transition
+from policies.course.challenges.prediction import PredictChallenge, Question
 from tui.drawing.canvas import Canvas, wrap_text
 from tui.drawing.maze_board import ARROWS
 from tui.drawing.update_trace import draw_equations, fits_equations
@@ -20,7 +20,7 @@ from tui.formats import format_sentence
 from tui.keys import bind_arrows, bind_key
 from tui.screens.course.challenge_page import ChallengePage
 from tui.state.background_task import BackgroundTask
-from tui.views import create_view
+from tui.views import create_episode_view
 from tui.views.text import ARROW_KEYS, EpisodeFrame
 from tui.widgets.actions import user_action
 from tui.widgets.panel import Panel
@@ -169,7 +169,7 @@ class PredictionScreen(ChallengePage[PredictChallenge]):
 
     def _draw_scene(self, canvas: Canvas, question: Question) -> None:
         job, scene = self.challenge.job, question.scene
-        view, policy = create_view(job.recipe.environment, job.task), question.policies[0]
+        view, policy = create_episode_view(job.recipe.environment, job.task), question.policies[0]
         if not job.recipe.algorithm.samples_episodes:  # mid-sweep, its table mixes old and new
             view.draw_step(canvas, scene)
         elif self._is_answered or scene.next_state is None:  # a trail would hide the new arrow

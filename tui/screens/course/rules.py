@@ -5,7 +5,7 @@ from functools import partial
 from textual.app import ComposeResult
 
 from engine.settings import Value
-from policies.course.design import Behavior, RulesChallenge
+from policies.course.challenges.design import Behavior, RulesChallenge
 from tui.drawing.canvas import Canvas
 from tui.drawing.maze_overview import draw_whole_maze
 from tui.screens.course.challenge_page import ChallengePage, create_settings_form

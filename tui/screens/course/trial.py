@@ -3,8 +3,8 @@
 from textual.app import ComposeResult
 
 from engine.settings import Value
-from policies.course.tuning import DebugChallenge, TrainingChallenge
-from policies.plot import PlotStatus
+from policies.core.plot import PlotStatus
+from policies.course.challenges.tuning import DebugChallenge, TrainingChallenge
 from policies.training.sweep_runner import REPORT_INTERVAL_SECONDS
 from tui.drawing.canvas import Canvas
 from tui.drawing.plot_lines import draw_line_panels
@@ -12,7 +12,7 @@ from tui.formats import format_count
 from tui.keys import bind_key
 from tui.screens.course.challenge_page import ChallengePage, create_settings_form
 from tui.screens.course.panels import draw_environment
-from tui.state.trial_session import TrialSession
+from tui.screens.course.trial_session import TrialSession
 from tui.widgets.actions import user_action
 from tui.widgets.interval_timer import IntervalTimer
 from tui.widgets.panel import Panel

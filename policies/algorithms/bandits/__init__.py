@@ -1,0 +1,1 @@
+"""Bandit algorithms (Sutton and Barto, chapter 2)."""

@@ -1,0 +1,1 @@
+"""Algorithms that train a neural network with torch."""

@@ -1,0 +1,1 @@
+"""Algorithms that learn a two-player game by playing against themselves."""

@@ -1,0 +1,1 @@
+"""Algorithms whose values are a table, or linear in tile-coded features."""

@@ -1,0 +1,70 @@
+"""Expected SARSA (Sutton and Barto, section 6.6).
+
+    Q(S, A) ← Q(S, A) + α [R + γ Σ π(a | S') Q(S', a) − Q(S, A)]
+
+The target averages over the next actions of the ε-greedy policy π. That removes the variance that
+SARSA gets from sampling one, so a larger step size is safe.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from numpy.random import Generator
+
+from engine.environments.interfaces import Observation, Task
+from engine.protocols import implements
+from policies.components.action_values import ActionValues, ActionValuesConfig, create_action_values
+from policies.components.exploration import select_epsilon_greedy
+from policies.components.hyperparameters import (
+    define_discount,
+    define_epsilon,
+    define_epsilon_floor,
+    define_step_size,
+)
+from policies.components.td_trace import trace_td_update
+from policies.core.interfaces import ExplainingAgent, Transition, Update
+from policies.core.model import Parameters, Weights
+from policies.core.update_trace import UpdateTrace
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExpectedSarsaConfig(ActionValuesConfig):
+    step_size: float = define_step_size(0.5)
+    discount: float = define_discount()
+    epsilon: float = define_epsilon()
+    epsilon_floor: float | None = define_epsilon_floor()
+
+
+@implements(ExplainingAgent)
+class ExpectedSarsa(NamedTuple):
+    q: ActionValues
+    step_size: float
+    discount: float
+    epsilon: float
+
+    def select_action(self, state: Observation, rng: Generator) -> int:
+        return select_epsilon_greedy(self.q.get_values(state), self.epsilon, rng)
+
+    def update(self, transition: Transition, rng: Generator) -> Update:
+        state, action, reward, next_state, terminated, _ = transition
+        next_value = 0.0
+        if not terminated:
+            values = self.q.get_values(next_state)
+            next_value = (1 - self.epsilon) * max(values) + self.epsilon * values.mean()
+        target = reward + self.discount * next_value
+        error = target - self.q.get_value(state, action)
+        self.q.add_to_value(state, action, self.step_size * error)
+        return Update(state, action, reward, next_value, target, error, update_count=1)
+
+    @classmethod
+    def create(
+        cls, config: ExpectedSarsaConfig, task: Task, rng: Generator, weights: Weights | None
+    ) -> Self:
+        q = create_action_values(config, task, weights)
+        return cls(q, config.step_size, config.discount, config.epsilon)
+
+    def get_parameters(self) -> Parameters:
+        return self.q.get_parameters()
+
+    def explain_update(self, update: Update) -> UpdateTrace:
+        return trace_td_update(self, update, "E[Q(S', ·)]")

@@ -1,0 +1,1 @@
+"""The kinds of challenge, each with its goals and its judge."""

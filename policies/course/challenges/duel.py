@@ -1,0 +1,53 @@
+"""Duel challenges: the user against a trained agent."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from policies.core.interfaces import Transition
+from policies.course.challenges.challenge import Challenge, Verdict
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EpisodeDuel(Challenge):
+    """The user and the agent of `job` each play an episode from the same seed."""
+
+    kind = "Duel"
+
+    margins: Mapping[str, float]  # each goal, and the least lead in return that meets it
+    must_terminate: bool = True  # whether a truncated episode earns nothing
+
+    @property
+    def goals(self) -> tuple[str, ...]:
+        return tuple(self.margins)
+
+    def judge_episodes(
+        self, user_episode: Sequence[Transition], agent_episode: Sequence[Transition]
+    ) -> Verdict:
+        if self.must_terminate and not any(step.terminated for step in user_episode):
+            return Verdict(0, "You ran out of steps.")
+        user_return, agent_return = (
+            sum(step.reward for step in episode) for episode in (user_episode, agent_episode)
+        )
+        return Verdict.from_goals(
+            (user_return - agent_return >= margin for margin in self.margins.values()),
+            f"Return: you {user_return:.4g}, the agent {agent_return:.4g}.",
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LevelDuel(Challenge):
+    """A game that has levels of its own, and counts a win as the score "`game`.level.N"."""
+
+    kind = "Duel"
+
+    game: str
+    page: str = "play"  # the screen on which it is played
+    levels: tuple[int, int, int]  # to clear, for each star
+
+    @property
+    def goals(self) -> tuple[str, ...]:
+        return tuple(f"clear level {level}" for level in self.levels)
+
+    def judge_level(self, highest_level: int) -> Verdict:
+        summary = f"You have cleared level {highest_level}." if highest_level else ""
+        return Verdict.from_goals((highest_level >= level for level in self.levels), summary)

@@ -1,0 +1,82 @@
+"""What defines a figure."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from engine.settings import SettingSpec, Value
+from policies.core.plot import Panel
+from policies.recipes import find_recipe
+from policies.training.job import Job
+from policies.training.sweep_measurements import Measurement
+from policies.training.sweep_runner import create_run_count_spec
+
+_FIXED_SETTINGS = ("until", "epsilon_floor")  # they would change what an axis means
+
+
+class Line(NamedTuple):
+    """A learning curve; or, with `varied`, each value of a setting against its curve's mean."""
+
+    label: str  # "{epsilon}" stands for the value of that setting
+    recipe: str
+    settings: Mapping[str, Value] = {}
+    varied: tuple[str, tuple[float, ...]] | None = None
+    measurement: Measurement | None = None  # replaces the figure's
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FigureSpec:
+    id: str
+    title: str
+    caption: str  # what to see in it, with the default settings
+    environment: str
+    run_count: int | None  # None if nothing in it is random
+    settings: Mapping[str, Value]  # each applies to the lines whose recipe has it
+    lines: tuple[Line, ...]
+    measurement: Measurement
+    panels: tuple[Panel, ...] = ()  # in the order of the measurement's
+    first_episode: int = 1  # its curves leave out the episodes before this one
+    note: str = ""  # what its reader must know about its settings or its axes
+    task_settings: tuple[str, ...] = ()  # those of the environment that a user may change
+    # Settings that this figure offers under another name, such as `steps` for `episodes`.
+    renamed_specs: Mapping[str, SettingSpec] = field(default_factory=dict)
+
+    @property
+    def full_title(self) -> str:
+        name = self.id.replace("example-", "Example ")
+        return f"{name if name != self.id else f'Figure {name}'}: {self.title}"
+
+    def create_jobs(self, line: Line, overrides: Mapping[str, Value]) -> list[Job]:
+        """One for each point of a line with `varied`, or else one in all."""
+        recipe = find_recipe(self.environment, line.recipe)
+        values = {"until": None, **self.settings, **line.settings, **overrides}
+        for name, spec in self.renamed_specs.items():
+            values[name] = values.get(spec.name, spec.default)
+        values = {name: value for name, value in values.items() if name in recipe.specs}
+        if not line.varied:
+            return [Job(recipe, values)]
+        name, points = line.varied
+        return [Job(recipe, values | {name: point}) for point in points]
+
+    @cached_property
+    def specs(self) -> dict[str, SettingSpec]:
+        """The settings that a user may change: all but those in which the lines differ."""
+        specs: dict[str, SettingSpec] = {}
+        compared = set()
+        for job in (job for line in self.lines for job in self.create_jobs(line, {})):
+            for name, value in job.settings.items():
+                if name in job.recipe.task_specs and name not in self.task_settings:
+                    continue
+                spec = replace(job.recipe.specs[name], default=value, live=False)
+                if specs.setdefault(name, spec).default != value:
+                    compared.add(name)
+        for name in (*compared, *_FIXED_SETTINGS, *["seed"] * (not self.run_count)):
+            specs.pop(name, None)
+        if self.first_episode > 1:
+            specs["episodes"] = replace(specs["episodes"], low=self.first_episode)
+        if self.run_count:
+            specs["seed"] = replace(specs["seed"], help="The same seed gives the same figure.")
+            specs = {"runs": create_run_count_spec("runs", self.run_count), **specs}
+        offered = (self.renamed_specs.get(name, spec) for name, spec in specs.items())
+        return {spec.name: spec for spec in offered}

@@ -1,0 +1,138 @@
+"""Exact evaluation of a maze policy on every board of a mode, against the shortest routes."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from engine import Maze
+from engine.arrays import Bools, Floats, Ints
+from engine.environments.maze import SINGLE_MAZE_MODES, MazeTask
+from engine.mazes.cells import GOAL_REWARD, MOVE_REWARD, PIT_REWARD, Cell, Outcome
+from engine.mazes.maze_set import MazeSet
+from engine.mazes.modes import get_evaluation_mazes
+from engine.mazes.rules import DEFAULT_RULES
+from engine.mazes.symmetry import canonicalize_layouts
+from engine.solvers.shortest_path import compute_distances
+from policies.mazes.policy import MazePolicy
+from policies.mazes.rules_evaluator import MazeRulesEvaluator
+from policies.models.dense import Dense
+
+
+class _Rollouts(NamedTuple):
+    """The greedy episode from each start of one `MazeSet`."""
+
+    is_shortest: Bools
+    final_cells: Ints
+    lengths: Ints
+    returns: Floats
+
+
+class MazeEvaluator:
+    """Evaluates under the default rules."""
+
+    def __init__(self, maze_sets: Iterable[MazeSet]) -> None:
+        self._distances = {maze_set: compute_distances(maze_set) for maze_set in maze_sets}
+        self.boards = sum(len(maze_set.starts) for maze_set in self._distances)
+
+    def evaluate_policy(self, policy: MazePolicy) -> dict[str, float]:
+        """The score is the fraction of boards that are solved by a shortest route."""
+        rollouts = self._roll_out_all(policy)
+        return {
+            "score": float(rollouts.is_shortest.mean()),
+            "mean_return": float(rollouts.returns.mean()),
+            "optimal_return": self._optimal_return,
+            "mean_steps": float(rollouts.lengths.mean()),
+            "goal_rate": float(np.mean(rollouts.final_cells == Cell.GOAL)),
+        }
+
+    def compute_score(self, policy: MazePolicy) -> float:
+        return self.evaluate_policy(policy)["score"]
+
+    def count_outcomes(self, policy: MazePolicy) -> dict[Outcome, int]:
+        final_cells = self._roll_out_all(policy).final_cells
+        cells = {Outcome.GOAL: Cell.GOAL, Outcome.PIT: Cell.PIT, Outcome.OUT_OF_MOVES: Cell.FLOOR}
+        return {outcome: int((final_cells == cell).sum()) for outcome, cell in cells.items()}
+
+    def find_failures(self, policy: MazePolicy) -> tuple[int, Iterator[Maze]]:
+        """How many boards it does not solve by a shortest route, and those boards, shuffled."""
+        failed = [
+            (maze_set, state)
+            for maze_set in self._distances
+            for state in maze_set.starts[~self._roll_out(policy, maze_set).is_shortest].tolist()
+        ]
+        order = np.random.default_rng(0).permutation(len(failed))
+        return len(failed), (failed[index][0].get_maze(failed[index][1]) for index in order)
+
+    @cached_property
+    def _optimal_return(self) -> float:
+        """The mean over the boards of the best of the nearest goal, the nearest pit, or neither."""
+        total = 0.0
+        for maze_set, goal_distances in self._distances.items():
+            swapped = np.array([Cell.FLOOR, Cell.PIT, Cell.GOAL, Cell.WALL], np.uint8)
+            pit_distances = compute_distances(replace(maze_set, layouts=swapped[maze_set.layouts]))
+            best = np.full(len(maze_set.starts), MOVE_REWARD * maze_set.size)
+            for distances, reward in ((goal_distances, GOAL_REWARD), (pit_distances, PIT_REWARD)):
+                steps = distances[maze_set.starts]
+                best = np.where(
+                    steps > 0, np.maximum(best, reward + MOVE_REWARD * (steps - 1)), best
+                )
+            total += float(best.sum())
+        return total / self.boards
+
+    def _roll_out_all(self, policy: MazePolicy) -> _Rollouts:
+        parts = [self._roll_out(policy, maze_set) for maze_set in self._distances]
+        return _Rollouts._make(map(np.concatenate, zip(*parts, strict=True)))
+
+    def _roll_out(self, policy: MazePolicy, maze_set: MazeSet) -> _Rollouts:
+        distances, starts = self._distances[maze_set], maze_set.starts
+        states = np.arange(len(distances))
+        actions = policy.model.compute_preferences(policy.weights, maze_set).argmax(axis=1)
+        successors = np.where(maze_set.terminal, states, maze_set.next_state[states, actions])
+        lengths = (~maze_set.terminal).astype(np.int64)
+        # Each round doubles the moves that `successors` and `lengths` cover, up to the step limit.
+        for _ in range((maze_set.size - 1).bit_length()):
+            lengths += lengths[successors]
+            successors = successors[successors]
+        final_states, lengths = successors[starts], lengths[starts].clip(max=maze_set.size)
+        final_cells = maze_set.cell_at[final_states]
+        is_shortest = (final_cells == Cell.GOAL) & (lengths == distances[starts])
+        returns = MOVE_REWARD * (lengths - 1) + maze_set.reward[final_states]
+        return _Rollouts(is_shortest, final_cells, lengths, returns)
+
+
+def create_maze_evaluator(
+    task: MazeTask, *, canonical: bool = False
+) -> MazeEvaluator | MazeRulesEvaluator:
+    """The evaluator for the rules of `task`. `canonical` merges boards that are symmetric."""
+    maze_sets = get_evaluation_mazes(task.mode, task.board)
+    if canonical and not task.pit_returns:
+        maze_sets = tuple(canonicalize_layouts(each)[0] for each in maze_sets)
+    if task.rules == DEFAULT_RULES:
+        return MazeEvaluator(maze_sets)
+    return MazeRulesEvaluator(maze_sets, task)
+
+
+class MazeTaskEvaluator:
+    """The `Evaluator` of a `MazeTask`."""
+
+    def __init__(self, task: MazeTask) -> None:
+        self._task = task
+        self._evaluators: dict[bool, MazeEvaluator | MazeRulesEvaluator] = {}
+        state_count = sum(len(each.cell_at) for each in get_evaluation_mazes(task.mode, task.board))
+        is_small = task.mode in SINGLE_MAZE_MODES and state_count <= 256
+        self.episode_interval = 1 if is_small else state_count // 27
+        if task.slip:  # evaluation then steps through time, which is slower
+            slip_interval = MazeRulesEvaluator([task.maze_set], task).episode_interval
+            self.episode_interval = max(self.episode_interval, 10 * slip_interval - 9)
+
+    def evaluate_policy(self, policy: MazePolicy) -> dict[str, float]:
+        # A symmetric network acts alike on symmetric boards, so an eighth of them is enough.
+        is_symmetric = isinstance(policy.model, Dense) and policy.model.symmetry
+        if is_symmetric not in self._evaluators:
+            self._evaluators[is_symmetric] = create_maze_evaluator(
+                self._task, canonical=is_symmetric
+            )
+        return self._evaluators[is_symmetric].evaluate_policy(policy)

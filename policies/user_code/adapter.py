@@ -1,0 +1,174 @@
+"""Calls a user's agent, validates what it returns, and copies it for evaluation."""
+
+import math
+import operator
+import reprlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+from gymnasium import spaces
+from numpy.random import Generator
+
+from engine import InputError
+from engine.arrays import Floats
+from policies.user_code.copying import copy_agent
+from policies.user_code.errors import AgentError, convert_exception
+from policies.user_code.global_generators import preserve_global_generators
+from policies.user_code.importer import hide_arguments
+from policies.user_code.output import OutputBuffer
+
+
+class AgentAdapter:
+    """It takes the agent's own observations, and numbers actions from 0.
+
+    Each method raises `AgentError` if the agent raises an exception or returns an invalid result.
+    """
+
+    def __init__(
+        self,
+        agent_class: type,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Discrete,
+        rng: Generator,
+        settings: Mapping[str, object],
+    ) -> None:
+        self.action_count, self.first_action = int(action_space.n), int(action_space.start)
+        for space in (observation_space, action_space):  # an agent may call their `sample`
+            space.seed(int(rng.spawn(1)[0].integers(2**32)))
+        try:
+            with hide_arguments():
+                self.instance: Any = agent_class(observation_space, action_space, rng, **settings)
+        except (Exception, SystemExit) as error:
+            call = f"in __init__({observation_space}, {action_space}, rng)"
+            raise convert_exception(error, " ".join(call.split())) from error
+        self.has_values = callable(getattr(self.instance, "get_action_values", None))
+
+    def select_action(self, observation: Any, greedy: bool) -> int:
+        try:
+            result = self.instance.select_action(observation, greedy)
+        except (Exception, SystemExit) as error:
+            raise convert_exception(
+                error, f"in {_format_selection(observation, greedy)}"
+            ) from error
+        try:
+            action = operator.index(result) - self.first_action
+        except TypeError:
+            action = -1
+        if not 0 <= action < self.action_count:
+            raise AgentError(
+                f"illegal action: {_format_selection(observation, greedy)} returned "
+                f"{_format_value(result, shows_type=True)}; an action is an integer from "
+                f"{self.first_action} to {self.first_action + self.action_count - 1}"
+            )
+        return action
+
+    def update(
+        self,
+        observation: Any,
+        action: int,
+        reward: float,
+        next_observation: Any,
+        terminated: bool,
+        truncated: bool,
+    ) -> float | None:
+        """Return the TD error, or None if the agent returns anything but a number."""
+        action += self.first_action
+        try:
+            result = self.instance.update(
+                observation, action, reward, next_observation, terminated, truncated
+            )
+        except (Exception, SystemExit) as error:
+            call = _format_update(
+                observation, action, reward, next_observation, terminated, truncated
+            )
+            raise convert_exception(error, f"in {call}") from error
+        if result is None:
+            return None
+        try:
+            td_error = float(result)
+        except (TypeError, ValueError, RuntimeError):  # torch raises the last
+            return None
+        if not math.isfinite(td_error):
+            call = _format_update(
+                observation, action, reward, next_observation, terminated, truncated
+            )
+            raise AgentError(f"{call} returned {_name_nonfinite(td_error)} as its TD error")
+        return td_error
+
+    def get_action_values(self, observation: Any) -> Floats:
+        """[action] -> its value, in a new array."""
+        try:
+            result = self.instance.get_action_values(observation)
+        except (Exception, SystemExit) as error:
+            call = f"in get_action_values({_format_value(observation)})"
+            if isinstance(error, KeyError):
+                call += ", which must also accept observations that the agent has not seen"
+            raise convert_exception(error, call) from error
+        values = self._convert_values(result)
+        if len(values) != self.action_count:
+            problem = f"{_format_value(result)}; it must return {self.action_count} numbers"
+        elif not all(map(math.isfinite, values.tolist())):
+            problem = f"{_name_nonfinite(values)}: {_format_value(values)}"
+        else:
+            return values
+        raise AgentError(f"get_action_values({_format_value(observation)}) returned {problem}")
+
+    def set_attribute(self, name: str, value: float) -> None:
+        try:
+            setattr(self.instance, name, value)
+        except AttributeError:  # such as a property that computes a schedule
+            raise InputError(f"the agent's attribute {name} is read-only") from None
+
+    def _convert_values(self, result: Any) -> Floats:
+        """From a sequence, an array, a tensor or a dict by action; empty for anything else."""
+        try:
+            if isinstance(result, dict):
+                result = [result[self.first_action + each] for each in range(self.action_count)]
+            return np.array(result.tolist() if hasattr(result, "detach") else result, float).ravel()
+        except (TypeError, ValueError, KeyError, RuntimeError, OverflowError):
+            return np.zeros(0)
+
+    def get_attribute(self, name: str) -> object:
+        """Return the agent's attribute `name`, or None. A property cannot rebind any other."""
+        is_property = isinstance(getattr(type(self.instance), name, None), property)
+        return getattr(copy(self.instance) if is_property else self.instance, name, None)
+
+    @contextmanager
+    def open_copy(self) -> Iterator[Self]:
+        """Yield a copy to evaluate, whose calls change nothing that the agent learns from.
+
+        What the copy prints is shown only if it fails.
+        """
+        output, adapter = OutputBuffer(), copy(self)
+        try:
+            with (
+                preserve_global_generators(),
+                copy_agent(self.instance) as adapter.instance,
+                redirect_stdout(output),
+                redirect_stderr(output),
+            ):
+                yield adapter
+        except AgentError:
+            print(output.getvalue(), end="")
+            raise
+
+
+def _format_value(value: object, *, shows_type: bool = False) -> str:
+    if isinstance(value, np.ndarray) and not shows_type:
+        return np.array2string(value.ravel(), 1000, 3, separator=", ", threshold=12)
+    return reprlib.repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def _format_selection(observation: object, greedy: bool) -> str:
+    return f"select_action({_format_value(observation)}, greedy={greedy})"
+
+
+def _format_update(*arguments: object) -> str:
+    return f"update({', '.join(map(_format_value, arguments))})"
+
+
+def _name_nonfinite(values: Floats | float) -> str:
+    return "NaN" if np.isnan(values).any() else "infinity"

@@ -1,0 +1,57 @@
+"""Evaluation of a user's agent."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from numpy.random import Generator
+
+from engine.environments.interfaces import Box, Observation, Task
+from policies.core.interfaces import Evaluator
+from policies.core.policy import Policy
+from policies.core.specs import EnvironmentSpec
+from policies.evaluation.sampled import SampledEvaluator, SampleSize
+from policies.user_code.adapter import AgentAdapter
+from policies.user_code.learner import UserLearner
+
+EPISODE_COUNT = 10  # at the end of a run, and to confirm a score of 1
+SCREENING_EPISODE_COUNT = 3  # otherwise, so that evaluation stays a small part of the time
+MIN_INTERVAL = 100  # episodes; evaluations are denser than this at the start of a run
+
+
+def create_evaluator(environment: EnvironmentSpec, task: Task, learner: UserLearner) -> Evaluator:
+    """The environment's own, which takes the agent's table, if it has finite observations."""
+    space = task.observation_space
+    if isinstance(space, Box):
+        return AgentEvaluator(task, learner)
+    evaluator = environment.create_evaluator(task)
+    # Copying the agent and asking it about every state costs more than evaluating the table.
+    evaluator.episode_interval = max(evaluator.episode_interval, MIN_INTERVAL, space.n // 2)
+    return evaluator
+
+
+class _AgentActor(NamedTuple):
+    agent: AgentAdapter
+    convert_state: Callable[[Observation], Any]
+
+    def select_action(self, state: Observation, rng: Generator) -> int:
+        return self.agent.select_action(self.convert_state(state), True)
+
+
+class AgentEvaluator:
+    """Samples the greedy episodes of a copy of the agent, since no table can stand for it."""
+
+    episode_interval = 200 * EPISODE_COUNT  # a twentieth of this at the start of a run
+
+    def __init__(self, task: Task, learner: UserLearner) -> None:
+        self._learner = learner
+        native = learner.spaces.create_native_environment(task)
+        self._environment = native or task.create_evaluation_environment()
+        self._sampler = SampledEvaluator(task)
+
+    def evaluate_policy(self, policy: Policy) -> dict[str, float]:
+        """`policy` is ignored, since it cannot act."""
+        learner = self._learner
+        size = SampleSize(EPISODE_COUNT if learner.is_finished else SCREENING_EPISODE_COUNT)
+        with learner.adapter.open_copy() as agent:
+            actor = _AgentActor(agent, learner.spaces.convert_state)
+            return self._sampler.evaluate_actor(actor, self._environment, size, EPISODE_COUNT)

@@ -1,0 +1,1 @@
+"""The Figures screen, with its panels and its state."""

@@ -1,0 +1,1 @@
+"""The Play screen, with its panels and its state."""

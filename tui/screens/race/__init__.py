@@ -1,0 +1,1 @@
+"""The Race screen, with its panels and its state."""

@@ -1,0 +1,1 @@
+"""The Runs screen, with its panels and its state."""

@@ -1,0 +1,1 @@
+"""Base classes, panels and state that several screens use."""

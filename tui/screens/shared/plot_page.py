@@ -1,0 +1,108 @@
+"""The base class of the pages that compute a sweep or a figure."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from textual import work
+from textual.timer import Timer
+
+from engine import InputError
+from policies.core.plot import Plot
+from policies.storage.plot_export import check_plot_path, export_plot
+from policies.training.sweep_runner import REPORT_INTERVAL_SECONDS, PlotRequest
+from tui.dialogs.dialog import Callback
+from tui.dialogs.paths import ask_for_output_path
+from tui.keys import bind_brackets, bind_key
+from tui.screens.shared.page import Page
+from tui.screens.shared.plot_session import PlotSession
+from tui.widgets.actions import user_action
+
+PLOT_BINDINGS = [
+    bind_key("x", "stop_plot", "stop", "Stop computing, and keep what has finished"),
+    *bind_brackets("change_page", "page", "The panels or tables that do not fit"),
+    bind_key("e", "export_plot", "export", "Export the plot as PNG, SVG or CSV"),
+]
+
+# One thread, since matplotlib's style is global. Quitting waits for the file that it is writing.
+_EXPORT_EXECUTOR = ThreadPoolExecutor(1)
+
+
+class PlotPage(Page):
+    """It computes one plot at a time, and goes on behind other screens."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._latest_session: PlotSession | None = None
+        self._poll_timer: Timer | None = None
+
+    @property
+    def visible_session(self) -> PlotSession | None:
+        """Hook: the session that the page shows, and that its keys act on."""
+        raise NotImplementedError
+
+    @property
+    def is_computing(self) -> bool:
+        return self._latest_session is not None and self._latest_session.is_running
+
+    def start_session(self, request: PlotRequest, file_stem: str) -> PlotSession:
+        self._stop_process()
+        self._latest_session = PlotSession(request, file_stem)
+        self._poll_timer = self.set_interval(REPORT_INTERVAL_SECONDS / 2, self._poll_process)
+        return self._latest_session
+
+    def _poll_process(self) -> None:
+        assert self._latest_session
+        has_changed = self._latest_session.process.poll()
+        if not self.is_computing:
+            self._stop_process()
+        if has_changed and self.is_active:
+            self.redraw_content()
+
+    def _stop_process(self) -> None:
+        if self._latest_session and self._poll_timer:
+            self._latest_session.process.kill()
+            self._poll_timer.stop()
+
+    def on_unmount(self) -> None:
+        self._stop_process()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        session = self.visible_session
+        return {
+            "stop_plot": self.is_computing,
+            "change_page": session is not None and session.page_count > 1,
+            "export_plot": session is not None,
+        }.get(action, True)
+
+    @user_action
+    def action_stop_plot(self) -> None:
+        self._stop_process()
+
+    @user_action
+    def action_change_page(self, offset: int) -> None:
+        assert self.visible_session
+        self.visible_session.change_page(offset)
+
+    @user_action
+    def action_export_plot(self) -> None:
+        session = self.visible_session
+        if not (session and session.plot and session.is_complete):
+            raise InputError("only a plot whose runs have all finished can be exported")
+        plot = session.plot
+
+        def submit_path(path: Path) -> Callback:
+            is_replacing = check_plot_path(path, force=True)  # the dialog has asked already
+            return partial(self._write_plot, plot, path, force=is_replacing)
+
+        default_path = Path.cwd() / f"{session.file_stem}.png"
+        ask_for_output_path(self.app, "Export as .png, .svg or .csv", default_path, submit_path)
+
+    @work(group="export")  # a page's exclusive workers would cancel it in the default group
+    async def _write_plot(self, plot: Plot, path: Path, *, force: bool) -> None:
+        self.app.show_notification(f"Saving {path}…")
+        with self.handle_input_errors():
+            export = _EXPORT_EXECUTOR.submit(export_plot, plot, path, force=force)
+            warning = await asyncio.wrap_future(export)
+            self.app.show_notification("\n".join(filter(None, (f"Saved {path}", warning))))

@@ -1,0 +1,1 @@
+"""The Train screen, with its panels and its state."""

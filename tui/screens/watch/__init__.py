@@ -1,0 +1,1 @@
+"""The Watch screen, with its panels and its state."""

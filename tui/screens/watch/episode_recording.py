@@ -1,0 +1,58 @@
+"""An episode that is recorded as it is stepped, by a policy, an agent or the user."""
+
+from copy import copy
+
+import numpy as np
+
+from policies.core.interfaces import Agent, Transition
+from policies.core.policy import Policy
+from tui.views.text import EpisodeFrame, TextView
+
+_MAX_STEPS = 1000  # a greedy policy can loop for ever in an environment that has no step limit
+
+
+class EpisodeRecording:
+    """The same `seed` gives the same start, and the same result of the same actions."""
+
+    def __init__(self, view: TextView, seed: int) -> None:
+        self.transitions: list[Transition] = []
+        self._view, self._environment = view, view.create_environment()
+        self._rng = np.random.default_rng(seed)
+        self._policy_rng = self._rng.spawn(1)[0]
+        self._states = [copy(self._environment.reset(self._rng))]
+        self._hidden_states = [self._view.get_hidden_state(self._environment)]
+
+    @property
+    def is_over(self) -> bool:
+        last = self.transitions[-1:]
+        return len(self.transitions) >= _MAX_STEPS or any(
+            step.terminated or step.truncated for step in last
+        )
+
+    @property
+    def episode_return(self) -> float:
+        return sum(step.reward for step in self.transitions)
+
+    def get_frame(self, index: int, policy: Policy | None) -> EpisodeFrame:
+        """The moment after `index` steps."""
+        transitions = self.transitions[:index]
+        return EpisodeFrame(self._states[index], transitions, policy, self._hidden_states[index])
+
+    def take_action(self, action: int) -> None:
+        next_state, reward, *flags = self._environment.step(action, self._rng)
+        next_state = copy(next_state)  # an environment may reuse its array
+        self.transitions.append(Transition(self._states[-1], action, reward, next_state, *flags))
+        self._states.append(next_state)
+        self._hidden_states.append(self._view.get_hidden_state(self._environment))
+
+    def follow_policy(self, policy: Policy) -> None:
+        """To the end: greedily or, if `policy` is stochastic, by its probabilities."""
+        while not self.is_over:
+            probabilities = policy.get_action_probabilities(self._states[-1]).astype(float)
+            self.take_action(int(self._policy_rng.multinomial(1, probabilities).argmax()))
+
+    def follow_agent(self, agent: Agent) -> None:
+        """To the end, while `agent` learns."""
+        while not self.is_over:
+            self.take_action(agent.select_action(self._states[-1], self._policy_rng))
+            agent.update(self.transitions[-1], self._policy_rng)

@@ -1,0 +1,258 @@
+"""The state of Watch: the maze, the agent, and the playback of its episode."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+
+from engine import InputError, Maze
+from engine.arrays import Floats
+from engine.mazes.cells import Cell
+from engine.mazes.maze_set import MazeSet
+from engine.mazes.modes import get_evaluation_mazes
+from engine.mazes.rollout import Step
+from engine.mazes.rules import DEFAULT_RULES, MazeRules
+from engine.solvers.shortest_path import compute_optimal_q_values
+from policies.mazes.evaluator import MazeEvaluator
+from policies.mazes.policy import MazePolicy
+from policies.runs.maze_runs import create_maze_task, get_discount, get_mode
+from policies.runs.run import Run, RunInfo
+from policies.training.job import Job
+from policies.training.messages import JobFinished
+from policies.training.pool import JobHandle
+from tui.navigation import NamedMaze
+from tui.screens.shared.agent_selection import AgentSelection
+from tui.screens.shared.maze_plan import MazePlan, compute_best_return, compute_plan
+from tui.screens.shared.maze_problem import MazeProblem
+from tui.screens.watch.episode_playback import EpisodePlayback
+from tui.screens.watch.maze_sampler import MazeSampler
+from tui.state.background_task import BackgroundTask, TaskOwner
+from tui.state.maze_draft import MazeDraft
+from tui.state.training_manager import TrainingManager
+
+SPEEDS = (1, 2, 4, 8, 16, 30)  # steps per second
+_DEFAULT_DISCOUNT = 0.9  # for the exact values while there is no agent
+
+
+class WatchSession:
+    def __init__(
+        self, training_manager: TrainingManager, draft: MazeDraft, owner: TaskOwner
+    ) -> None:
+        self.draft, self.sampler = draft, MazeSampler()
+        self.rules = DEFAULT_RULES
+        self.discount: float | None = None  # None follows the agent's
+        self.seed = 0  # decides which steps of the episode slip
+        self.agent = AgentSelection(training_manager, lambda run: run.history)
+        self.playback = EpisodePlayback(draft.maze, None)
+        self.latest_plan: MazePlan | None = None  # drawn until the next arrives, to avoid flicker
+        self.is_trained_for_maze = False
+        self.autoplay, self.speed_index = False, SPEEDS.index(4)
+        self.show_heat_map, self.show_exact_values, self.is_zoomed_out = True, False, False
+        self._plan_task = BackgroundTask(owner)
+        self._exact_values_task = BackgroundTask(owner)
+        self._failure_task = BackgroundTask(owner)
+        self._best_return_task = BackgroundTask(owner)
+        self._job_task = BackgroundTask(owner)
+        self._table_problem: MazeProblem | None = None  # what the last table was trained for
+        self._failures: tuple[MazePolicy, Iterator[NamedMaze]] | None = None
+
+    @property
+    def maze(self) -> Maze:
+        return self.draft.maze
+
+    @property
+    def problem(self) -> MazeProblem:
+        return MazeProblem(self.maze, self.rules, self.discount)
+
+    @property
+    def effective_discount(self) -> float:
+        if self.discount is not None:
+            return self.discount
+        return get_discount(self.agent.run.info) if self.agent.run else _DEFAULT_DISCOUNT
+
+    @property
+    def policy(self) -> MazePolicy | None:
+        policy = self.agent.checkpoint and self.agent.checkpoint.policy
+        return policy if isinstance(policy, MazePolicy) else None
+
+    @property
+    def needs_agent(self) -> bool:
+        """Whether no agent was trained for this maze, and none is being trained."""
+        return not (self.agent.handle or self._job_task.is_pending or self.is_trained_for_maze)
+
+    @property
+    def status(self) -> str:
+        """What is being computed in the background, if anything."""
+        messages = (
+            (self._plan_task, "Planning the route…"),
+            (self._failure_task, "Searching for failures…"),
+            (self._exact_values_task, "Computing exact values…"),
+        )
+        return next((message for task, message in messages if task.is_pending), "")
+
+    def find_agent(self) -> None:
+        self._job_task.cancel()
+        if not self.agent.select_best_run(self.problem.is_trained_by):
+            self.train_agent()
+
+    def train_agent(self) -> None:
+        problem = self.problem
+
+        def start_job(job: Job | None) -> None:
+            if job:
+                self._table_problem = problem
+                self.agent.start_training(job)
+
+        if problem.is_standard:
+            self._table_problem = None
+            self.agent.start_training(problem.create_base_job())
+        elif not (self.agent.handle and self._table_problem):  # one table at a time
+            self._job_task.submit(problem.create_table_job, start_job)
+
+    def handle_finished_job(self, handle: JobHandle) -> None:
+        """Train another table if the problem changed while this one was being trained."""
+        is_outdated = self._table_problem not in (None, self.problem)
+        if is_outdated and isinstance(handle.result, JobFinished):
+            self.find_agent()
+        self.update_plan()
+
+    def update_agent_and_plan(self) -> None:
+        """Call after the maze has changed."""
+        run = self.agent.run
+        if not (self.agent.is_pinned or (run and self.problem.is_trained_by(run.info))):
+            self.find_agent()
+        self.update_plan()
+
+    def resume_session(self) -> None:
+        """Switch to a better agent that was trained meanwhile, unless an episode has begun."""
+        playback = self.playback
+        if not (self.agent.is_pinned or self.agent.handle or playback.step_index):
+            self.find_agent()
+        is_current = (self.policy, self.draft.maze) == (playback.policy, playback.maze)
+        if not (is_current and (playback.plan or self._plan_task.is_pending)):
+            self.update_plan()
+
+    def update_plan(self, *, restart: bool = False) -> None:
+        """Continue from the agent's cell, unless the episode is finished or its start has moved."""
+        old, maze, run = self.playback, self.draft.maze, self.agent.run
+        self.is_trained_for_maze = bool(run and self.problem.is_trained_by(run.info))
+        has_same_start = (maze.shape, maze.player) == (old.maze.shape, old.maze.player)
+        if restart or not has_same_start:
+            self.latest_plan = None
+        can_continue = has_same_start and not (restart or old.is_finished)
+        self._start_playback(old.completed_steps if can_continue else ())
+
+    def _start_playback(self, prefix: Sequence[Step]) -> None:
+        self.playback = playback = EpisodePlayback(self.maze, self.policy, prefix, self.rules)
+
+        def store_plan(plan: MazePlan) -> None:
+            playback.plan = self.latest_plan = plan
+            self.update_exact_values()
+            if playback.rules != DEFAULT_RULES:
+                self._best_return_task.submit(
+                    partial(compute_best_return, playback.maze, playback.rules),
+                    partial(setattr, playback, "best_return"),
+                )
+
+        self._failure_task.cancel()
+        self._exact_values_task.cancel()
+        arguments = playback.maze, playback.policy, playback.prefix, playback.rules, self.seed
+        self._plan_task.submit(partial(compute_plan, *arguments), store_plan)
+
+    def update_exact_values(self) -> None:
+        playback = self.playback
+
+        def store_values(values: Floats) -> None:
+            playback.optimal_q_values = values
+
+        if not self.show_exact_values:
+            self._exact_values_task.cancel()
+        elif playback.optimal_q_values is None:
+            arguments = playback.maze, self.effective_discount, playback.rules
+            self._exact_values_task.submit(partial(_compute_exact_values, *arguments), store_values)
+
+    def seek_step(self, index: int) -> None:
+        """Rewinding to before an edit plans the episode again from that step."""
+        if max(0, index) < len(self.playback.prefix):
+            self._start_playback(self.playback.prefix[: max(0, index)])
+        else:
+            self.playback.seek_step(index)
+
+    def open_maze(self, source: NamedMaze) -> None:
+        self.draft.open_maze(source)
+        self.playback, self.latest_plan = EpisodePlayback(source.maze, None), None
+        self.update_agent_and_plan()
+
+    def edit_maze(self, maze: Maze) -> None:
+        playback = self.playback
+        covers_agent = (
+            maze.shape == playback.maze.shape and maze.cells[playback.agent_cell] != Cell.FLOOR
+        )
+        if covers_agent and not playback.is_finished:
+            raise InputError("the agent is standing here")
+        self.draft.apply_edit(maze)
+        self._update_after_edit()
+
+    def undo_edit(self) -> None:
+        self.draft.undo_edit()
+        self._update_after_edit()
+
+    def _update_after_edit(self) -> None:
+        """A table fits one maze, so training one waits for `finish_editing`."""
+        if self.problem.is_standard:
+            self.update_agent_and_plan()
+        else:
+            self.update_plan()
+
+    def finish_editing(self) -> None:
+        if self.needs_agent and not self.agent.is_pinned:
+            self.update_agent_and_plan()
+
+    def set_rules(self, rules: MazeRules, discount: float | None) -> None:
+        if (rules, discount) != (self.rules, self.discount):
+            self.rules, self.discount = rules, discount
+            self.find_agent()
+            self.update_plan(restart=True)
+
+    def open_run(self, run: Run) -> None:
+        """Select `run` with its rules, its discount and its mode."""
+        self._job_task.cancel()
+        self.agent.select_run(run)
+        self.rules, self.discount = create_maze_task(run.info).rules, None
+        self.sampler.mode = "corridors" if get_mode(run.info) == "generated" else get_mode(run.info)
+
+    def sample_episode(self) -> None:
+        self.seed += 1
+        self._start_playback(())
+
+    def find_next_failure(self, on_result: Callable[[NamedMaze | None], object]) -> None:
+        """Find the next evaluation maze on which this checkpoint misses the shortest route."""
+        run, policy = self.agent.run, self.policy
+        if not (run and policy):
+            raise InputError("there is no agent yet")
+        if create_maze_task(run.info).rules != DEFAULT_RULES or self.rules != DEFAULT_RULES:
+            raise InputError("failures are missed shortest routes, which needs the default rules")
+
+        def store_failures(failures: Iterator[NamedMaze]) -> None:
+            self._failures = policy, failures
+            on_result(next(failures, None))
+
+        if (
+            self._failures
+            and self._failures[0] is policy
+            and (maze := next(self._failures[1], None))
+        ):
+            on_result(maze)
+        else:
+            self._failure_task.submit(partial(_find_failures, run.info, policy), store_failures)
+
+
+@lru_cache(maxsize=4)
+def _compute_exact_values(maze: Maze, discount: float, rules: MazeRules) -> Floats:
+    return compute_optimal_q_values(MazeSet.from_mazes(maze), discount, rules)
+
+
+def _find_failures(info: RunInfo, policy: MazePolicy) -> Iterator[NamedMaze]:
+    evaluator = MazeEvaluator(get_evaluation_mazes(get_mode(info), create_maze_task(info).board))
+    count, mazes = evaluator.find_failures(policy)
+    return (
+        NamedMaze(f"failure {number:,} of {count:,}", maze) for number, maze in enumerate(mazes, 1)
+    )
