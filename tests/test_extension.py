@@ -31,7 +31,7 @@ def test_they_are_trained_saved_listed_and_loaded(recipe, home):
     path = save_run(train("ladder", recipe, rungs=5, episodes=200), home / "run.safetensors")
     (entry,) = list_runs().entries
     assert (entry.info.environment, entry.info.recipe, entry.info.score) == ("ladder", recipe, None)
-    assert entry.info.evaluation == {"mean_return": 1, "mean_steps": 4}
+    assert entry.info.evaluation == {"mean_return": 1, "mean_steps": 4, "truncation_rate": 0}
     assert [load(path).select_action(rung) for rung in range(4)] == [1] * 4
 
 

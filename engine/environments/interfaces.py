@@ -16,6 +16,8 @@ from engine.settings import Value, create_from_settings
 
 Observation = Any  # an int from a `Discrete` space, or a tuple or an array of floats from a `Box`
 Observations = NDArray[Any]  # the same with a leading batch axis
+Action = Any  # an int for a `Discrete` action space, or an array of floats for a `Box`
+Actions = NDArray[Any]  # the same with a leading batch axis
 
 LAYOUT_KEY = "maze"  # what saved runs call the layout, among settings and changes
 RETURN_SCORE_MEANING = "from random or stalling to best"

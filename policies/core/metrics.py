@@ -57,8 +57,10 @@ def is_score_at_odds(row: Row) -> bool:
     A maze's score counts shortest routes to the goal, even where a pit pays more than those.
     """
     score, mean, best = (to_optional(row.get(name)) for name in _VERDICT_METRICS)
-    if score is None or mean is None or best is None or "optimal_steps" in row:
-        return False  # where steps are free, the score refines the return
+    # A game's return is that of self-play, and where steps are free the score refines the return.
+    counts_routes = to_optional(row.get("goal_rate")) is not None and "optimal_steps" not in row
+    if score is None or mean is None or best is None or not counts_routes:
+        return False
     return (score == 1) != math.isclose(mean, best, rel_tol=1e-9, abs_tol=1e-9)
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from engine import Maze
 from engine.arrays import Floats
-from engine.environments.interfaces import Observation, Observations, Task
+from engine.environments.interfaces import Actions, Observation, Observations, Task
 from engine.mazes.maze_set import MazeSet
 
 Weights = dict[str, Floats]
@@ -68,6 +68,11 @@ class Model(Struct, frozen=True, tag_field="kind"):
     def compute_batch_values(self, weights: Weights, observations: Observations) -> Floats:
         """[observation, action] -> the result of `compute_action_values`."""
         return np.array([self.compute_action_values(weights, each) for each in observations])
+
+    def select_actions(self, weights: Weights, observations: Observations) -> Actions:
+        """Return the greedy action for each of `observations`: by default, the highest valued."""
+        actions: Actions = self.compute_batch_values(weights, observations).argmax(axis=1)
+        return actions
 
     def compute_action_probabilities(self, weights: Weights, observation: Observation) -> Floats:
         """[action] -> its probability under the policy. By default, the greedy action has 1."""

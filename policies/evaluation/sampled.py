@@ -83,9 +83,7 @@ class SampledEvaluator(CompilableEvaluator, ScreeningEvaluator):
             return self.evaluate_actor(PolicyActor(policy), self._environment, SCREENING_SIZE)
 
         def select_actions(observations: Observations, rng: Generator) -> Ints:
-            values = policy.model.compute_batch_values(policy.weights, observations)
-            actions: Ints = values.argmax(axis=1)
-            return actions
+            return policy.model.select_actions(policy.weights, observations)
 
         optimum, max_regret = self._task.optimal_return, math.inf
         if score and optimum is not None and self.scale:

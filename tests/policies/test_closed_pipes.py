@@ -29,7 +29,7 @@ class BrokenConnection:
 
 @pytest.fixture(autouse=True)
 def mock_processes(monkeypatch):
-    for module in ("training.pool", "training.sweep_process", "user_agents.process"):
+    for module in ("training.pool", "training.sweep_process", "user_code.process"):
         monkeypatch.setattr(
             f"policies.{module}.spawn_process", lambda *arguments: (Mock(), BrokenConnection())
         )

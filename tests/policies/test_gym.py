@@ -281,7 +281,7 @@ def test_the_vector_cartpole_yields_only_real_transitions_and_whole_episodes(cou
     tracker.flush_into(progress)
     assert progress.returns.tolist() == progress.lengths.tolist()
     assert progress.lengths.max() == 20
-    assert 0 < terminated_count == np.count_nonzero(progress.outcomes == 0) < len(progress.outcomes)
+    assert 0 < terminated_count == np.count_nonzero(progress.outcomes == 1) < len(progress.outcomes)
 
 
 def test_cartpole_is_solved_on_episodes_that_training_never_saw():

@@ -80,7 +80,7 @@ def test_only_an_agent_inside_a_new_wall_restarts(is_walled_in, expected_episode
         (("maze", "sarsa", CLOSED), {"maze": CLOSED.with_cell(7, Cell.WALL)}, "cannot be won"),
         (("maze", "planner", CLOSED), {"rules": MazeRules(slip=0.1)}, "cannot represent slip"),
         (("maze", "replay"), {"maze": BOOK_MAZE}, "deals its own boards"),
-        (("tictactoe",), {"maze": CLOSED}, "not played on a maze"),
+        (("tictactoe",), {"maze": CLOSED}, "cannot be edited"),
     ],
 )
 def test_an_invalid_edit_changes_nothing(job, edit, message):

@@ -107,3 +107,7 @@ def test_the_return_leads_where_the_score_disagrees(discount, summary, cell):
     maze = Maze.parse(f"-P{'.' * 30}+")
     metrics = train("maze", "q-learning", maze, discount=discount).info.final_checkpoint.metrics
     assert (describe_score(metrics), format_score(metrics)) == (summary, cell)
+
+
+def test_a_draw_in_self_play_does_not_contradict_a_weak_score():
+    assert describe_score({"score": 0.75, "mean_return": 0, "optimal_return": 0}) == "score 75.0%"

@@ -46,8 +46,8 @@ def same_every_time(home, monkeypatch):
     for minute, path in enumerate(sorted(FORMAT_1.glob("*.safetensors"))):
         run, created = read_run(path), datetime(2027, 1, 4, 12, minute).astimezone()
         save_run(replace(run, info=structs.replace(run.info, created=created)), home / path.name)
-    for module in ("maze_sampler", "game_session", "race_session"):
-        monkeypatch.setattr(f"tui.state.{module}.Random", lambda: Random(0))
+    for module in ("watch.maze_sampler", "play.game_session", "race.session"):
+        monkeypatch.setattr(f"tui.screens.{module}.Random", lambda: Random(0))
 
 
 def save_blank_opponent(home):
