@@ -31,6 +31,8 @@ class MazeProblem(NamedTuple):
         )
 
     def is_trained_by(self, info: RunInfo) -> bool:
+        if "maze" not in info.environment_spec.provides:
+            return False
         if not (create_maze_task(info).covers_maze(self.maze) and self.has_rules_of(info)):
             return False
         # A pit that returns to the start makes the start part of the dynamics.
