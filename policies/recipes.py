@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
 from engine import InputError
+from engine.environments.interfaces import Task
 from engine.settings import SettingSpec, get_setting_specs
 from policies.core.specs import AlgorithmSpec, EnvironmentSpec, Preset, UserAgent
 from policies.registry import ALGORITHMS, resolve_environment
@@ -27,14 +28,31 @@ class Recipe:
     def task_specs(self) -> dict[str, SettingSpec]:
         return get_setting_specs(self.environment.load_task_class())
 
+    @property
+    def counts_steps(self) -> bool:
+        """Whether the algorithm steps an environment, unlike planning and self-play."""
+        return self.algorithm.samples_episodes and issubclass(
+            self.environment.load_task_class(), Task
+        )
+
+    @property
+    def takes_step_budget(self) -> bool:
+        """Whether `steps` is a budget, and not an argument that a user's agent has named so."""
+        return self.counts_steps and not (self.agent and "steps" in self.agent.specs)
+
     @cached_property
     def specs(self) -> dict[str, SettingSpec]:
         """The settings of the algorithm and of the task, with this recipe's defaults."""
         task_class = self.environment.load_task_class()
         specs = get_setting_specs(self.algorithm.load_config_class()) | self.task_specs
+        if not self.takes_step_budget:
+            del specs["steps"]
         if self.agent:
             specs |= {name: spec for name, spec in self.agent.specs.items() if name not in specs}
         defaults = {**task_class.default_settings, **self.preset.settings}
+        if self.takes_step_budget and defaults.get("steps", specs["steps"].default):
+            specs["episodes"] = replace(specs["episodes"], primary=False)
+            specs["steps"] = replace(specs["steps"], primary=True)
         return {
             name: replace(
                 spec,

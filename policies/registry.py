@@ -1,9 +1,10 @@
 """Every environment and algorithm. One file and one line here add either.
 
 An entry point is "module:Class", imported on first use. An algorithm fits an environment that
-provides all the capabilities that it requires:
+provides all the capabilities that it requires, where "a|b" stands for either:
 
     control     episodes in which the agent selects actions, through `Task.create_environment`
+    box-control the same, with actions from a `Box` in place of `Discrete` ones
     discrete    `Discrete` observations
     continuous  `Box` observations
     model       a `TabularModel` as `task.model`, with the step limit `task.max_steps`

@@ -1,10 +1,10 @@
-"""An environment and an agent from outside the product, in plain Python."""
+"""Environments and an agent from outside the product, in plain Python."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from engine.environments.interfaces import Discrete, Task
+from engine.environments.interfaces import Box, Discrete, Task
 from engine.settings import define_setting
 from policies.core.interfaces import RunConfig, Update
 from policies.core.model import Parameters
@@ -66,3 +66,37 @@ class RandomLearner:
 
     def get_parameters(self):
         return Parameters(self.model, {"q": self.q.copy()})
+
+
+class Dial:
+    """One step: the reward is highest for the action that equals the observation."""
+
+    observation_space = action_space = Box(np.array([-1.0]), np.array([1.0]))
+
+    def reset(self, rng):
+        self.target = rng.uniform(-1, 1, 1)
+        return self.target
+
+    def step(self, action, rng):
+        return self.target, -float(((action - self.target) ** 2).sum()), True, False
+
+
+@dataclass(frozen=True, kw_only=True)
+class DialTask(Task):
+    solved_return = -0.01
+
+    def create_environment(self):
+        return Dial()
+
+
+class LadderWithoutTop(Ladder):
+    """Climbing is illegal on the rung below the top."""
+
+    def get_action_mask(self):
+        return np.array([True, self.rung < self.observation_space.n - 2])
+
+
+@dataclass(frozen=True, kw_only=True)
+class MaskedLadderTask(LadderTask):
+    def create_environment(self):
+        return LadderWithoutTop(self.rungs)

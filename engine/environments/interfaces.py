@@ -32,6 +32,9 @@ class Discrete(NamedTuple):
     def allocate_batch(self, count: int) -> Observations:
         return np.zeros(count, np.int64)
 
+    def sample_batch(self, count: int, rng: Generator) -> Ints:
+        return rng.integers(self.n, size=count)
+
 
 class Box(NamedTuple):
     """Vectors between `low` and `high`."""
@@ -42,13 +45,16 @@ class Box(NamedTuple):
     def allocate_batch(self, count: int) -> Observations:
         return np.zeros((count, len(self.low)))
 
+    def sample_batch(self, count: int, rng: Generator) -> Floats:
+        return rng.uniform(self.low, self.high, (count, len(self.low)))
+
 
 Space = Discrete | Box
 
 
 @compilable
 def store_observation(batch: Observations, index: int, observation: Observation) -> None:
-    """`batch[index] = observation`, without a shape check that takes numba 2 s to compile."""
+    """Do `batch[index] = observation`, without a shape check that takes numba 2 s to compile."""
     if batch.ndim == 1:
         batch[index] = observation
     else:
@@ -63,12 +69,27 @@ class Environment(Protocol):
     def observation_space(self) -> Space: ...
 
     @property
-    def action_space(self) -> Discrete: ...
+    def action_space(self) -> Space: ...
 
     def reset(self, rng: Generator) -> Observation: ...
 
-    def step(self, action: int, rng: Generator) -> tuple[Observation, float, bool, bool]:
-        """Return the next observation, the reward, `terminated` and `truncated`."""
+    def step(self, action: Action, rng: Generator) -> tuple[Observation, float, bool, bool]:
+        """Return the next observation, the reward, `terminated` and `truncated`.
+
+        An action from a `Box` is within its bounds.
+        """
+
+
+@runtime_checkable
+class MaskedEnvironment(Environment, Protocol):
+    """An environment with `Discrete` actions, of which only some are legal at a time.
+
+    Evaluation takes only legal ones. As in Gymnasium, a learner may ignore the mask, so `step`
+    must still give an illegal action a result.
+    """
+
+    def get_action_mask(self) -> Bools:
+        """Return, for each action, whether it is legal in the present state."""
 
 
 class VectorEnvironment(Protocol):
@@ -77,7 +98,9 @@ class VectorEnvironment(Protocol):
     def reset(self, mask: Bools, rng: Generator) -> Observations:
         """Restart the episodes where `mask` is true, and return the observations of all."""
 
-    def step(self, actions: Ints, rng: Generator) -> tuple[Observations, Floats, Bools, Bools]: ...
+    def step(
+        self, actions: Actions, rng: Generator
+    ) -> tuple[Observations, Floats, Bools, Bools]: ...
 
 
 @runtime_checkable
@@ -150,7 +173,7 @@ class Task(BaseTask):
         raise NotImplementedError
 
     def create_evaluation_environment(self) -> Environment:
-        """The instance on which greedy episodes are sampled for `mean_return`."""
+        """Create the instance on which greedy episodes are sampled for `mean_return`."""
         return self.create_environment()
 
     def create_vector_environment(self, count: int) -> VectorEnvironment | None:
@@ -181,22 +204,36 @@ class Task(BaseTask):
         return self.create_environment().observation_space
 
     @cached_property
-    def action_space(self) -> Discrete:
+    def action_space(self) -> Space:
         return self.create_environment().action_space
 
     @property
+    def action_count(self) -> int:
+        """The number of actions, for a task whose `action_space` is known to be `Discrete`."""
+        assert isinstance(self.action_space, Discrete)
+        return self.action_space.n
+
+    @property
     def action_names(self) -> tuple[str, ...]:
-        return tuple(f"action {action}" for action in range(self.action_space.n))
+        """The name of each `Discrete` action, or of each component of an action from a `Box`."""
+        space = self.action_space
+        count = space.n if isinstance(space, Discrete) else len(space.low)
+        return tuple(f"action {index}" for index in range(count))
+
+    def format_action(self, action: Action) -> str:
+        if isinstance(self.action_space, Discrete):
+            return self.action_names[action]
+        return ", ".join(f"{component:+.2f}" for component in action)
 
     def format_observation(self, observation: Observation) -> str:
         return str(np.round(observation, 3))
 
     def get_scene(self, observation: Observation) -> object:
-        """What a view needs in order to draw `observation`."""
+        """Return what a view needs in order to draw `observation`."""
         return observation
 
     def classify_outcomes(self, final_observations: Observations, terminated: Bools) -> Ints:
-        """[episode] -> its key in `outcome_names`."""
+        """Return the key in `outcome_names` of each episode, given how it ended."""
         return np.where(terminated, 0, 2)
 
 

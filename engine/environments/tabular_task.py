@@ -32,9 +32,6 @@ class ModelTask(Protocol):
     @property
     def observation_space(self) -> Space: ...
 
-    @property
-    def action_space(self) -> Discrete: ...
-
 
 @runtime_checkable
 class FixedPolicyTask(Protocol):

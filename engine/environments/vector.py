@@ -1,12 +1,21 @@
 """A vector environment for any task."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from numpy.random import Generator
 
-from engine.arrays import Bools, Floats, Ints
-from engine.environments.interfaces import Environment, Observations, Task, VectorEnvironment
+from engine.arrays import Bools, Floats
+from engine.environments.interfaces import (
+    Action,
+    Actions,
+    Environment,
+    MaskedEnvironment,
+    Observations,
+    Task,
+    VectorEnvironment,
+)
 from engine.environments.tabular import TabularEnvironment, TabularVectorEnvironment
 
 
@@ -17,19 +26,34 @@ class SerialVectorEnvironment:
         self._environments = environments
         self._observations = environments[0].observation_space.allocate_batch(len(environments))
 
+    def get_action_masks(self) -> Bools:
+        """Return the mask of each episode's legal actions, for `MaskedEnvironment`s."""
+        environments = cast(Sequence[MaskedEnvironment], self._environments)
+        return np.array([environment.get_action_mask() for environment in environments])
+
+    @property
+    def is_masked(self) -> bool:
+        return isinstance(self._environments[0], MaskedEnvironment)
+
     def reset(self, mask: Bools, rng: Generator) -> Observations:
         self._observations = self._observations.copy()  # the caller may still hold the last ones
         for index in np.flatnonzero(mask).tolist():
             self._observations[index] = self._environments[index].reset(rng)
         return self._observations
 
-    def step(self, actions: Ints, rng: Generator) -> tuple[Observations, Floats, Bools, Bools]:
+    def step(self, actions: Actions, rng: Generator) -> tuple[Observations, Floats, Bools, Bools]:
         steps = [
             environment.step(action, rng)
-            for environment, action in zip(self._environments, actions.tolist(), strict=True)
+            for environment, action in zip(
+                self._environments, _unpack_actions(actions), strict=True
+            )
         ]
         self._observations, rewards, terminated, truncated = map(np.array, zip(*steps, strict=True))
         return self._observations, rewards, terminated, truncated
+
+
+def _unpack_actions(actions: Actions) -> list[Action]:
+    return list(actions.tolist() if actions.ndim == 1 else actions)
 
 
 def create_vector_environment(task: Task, count: int) -> VectorEnvironment:

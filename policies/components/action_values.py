@@ -151,7 +151,7 @@ def create_action_values(
     config: ActionValuesConfig, task: Task, weights: Weights | None
 ) -> ActionValues:
     """`config.initial_value` everywhere, or a copy of the `weights` of an earlier run."""
-    space, action_count = task.observation_space, task.action_space.n
+    space, action_count = task.observation_space, task.action_count
     model: QTable | Tiles
     if isinstance(space, Box):
         model = Tiles.from_space(space, config.tilings, config.tiles, action_count)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from engine.arrays import Floats
-from engine.environments.interfaces import Environment, Observation, Task
+from engine.environments.interfaces import Action, Environment, Observation, Task
 from engine.environments.tabular import find_nonterminal_states
 from engine.environments.tabular_task import ModelTask, create_exploring_starts_environment
 from engine.settings import get_setting_specs
@@ -79,7 +79,7 @@ class AgentLearner(Learner, CompilableLearner, EditableLearner, ObservableLearne
         self.steps_per_call = max(1, COMPILED_STEPS_PER_CALL // self._updates_per_step)
 
     def create_untrained_copy(self, task: Task, rng: Generator) -> Self:
-        """A new agent with the same settings and compiled loop, in a `task` of the same types."""
+        """Create a new agent with the same settings and compiled loop, in a similar `task`."""
         learner, config = copy(self), self._config
         learner.agent = self.agent.create(config, task, rng, None)  # type: ignore[attr-defined]
         learner.hyperparameters = {name: getattr(config, name) for name in self.hyperparameters}
@@ -110,9 +110,8 @@ class AgentLearner(Learner, CompilableLearner, EditableLearner, ObservableLearne
         )
         self._episode = EpisodeState(copy(state), *episode)  # `state` may be a borrowed array
         if floor is not None and is_decaying and ended_count:
-            epsilon = decay_epsilon(
-                self.hyperparameters["epsilon"], floor, 1 / self._config.episodes
-            )
+            fraction = self._config.get_budget_fraction(1, int(log.lengths[0]))
+            epsilon = decay_epsilon(self.hyperparameters["epsilon"], floor, fraction)
             self.set_hyperparameter("epsilon", epsilon)
         returns, lengths, final_states, terminated = EpisodeLog._make(
             column[:ended_count] for column in log
@@ -125,7 +124,7 @@ class AgentLearner(Learner, CompilableLearner, EditableLearner, ObservableLearne
     def _explain_update(
         self, transition: Transition, update: Update, policy: Policy
     ) -> UpdateTrace:
-        """`policy` is the agent's from before `transition`."""
+        """Return the trace of `update`. `policy` is the agent's from before `transition`."""
         task = self._task
         agent = self.agent
         explain_update = (
@@ -170,7 +169,7 @@ class AgentLearner(Learner, CompilableLearner, EditableLearner, ObservableLearne
         return self._episode.state
 
     def replace_task(self, task: Task) -> Progress:
-        """For tabular environments. The episode goes on unless its state became absorbing."""
+        """Switch to the tabular `task`. The episode goes on unless its state became absorbing."""
         previous: Any = self._environment
         environment: Any = self._create_environment(task)
         state, progress = self.current_state, Progress()
@@ -191,7 +190,7 @@ class _RecordingAgent:
         self._agent = agent
         self.last_update: tuple[Transition, Update] | None = None
 
-    def select_action(self, state: Observation, rng: Generator) -> int:
+    def select_action(self, state: Observation, rng: Generator) -> Action:
         return self._agent.select_action(state, rng)
 
     def update(self, transition: Transition, rng: Generator) -> Update | None:
@@ -201,7 +200,7 @@ class _RecordingAgent:
 
 
 def _trace_error(update: Update) -> UpdateTrace:
-    """For an agent that has no `explain_update` of its own."""
+    """Return the trace of `update` for an agent that is not an `ExplainingAgent`."""
     terms = {
         "target": update.target,
         "estimate": update.target - update.error,

@@ -42,7 +42,7 @@ class ArmEstimates(NamedTuple):
 
         With `SAMPLE_AVERAGE`, α is 1 / N(A), and the initial value counts as `prior_count` pulls.
         """
-        arm, reward = transition.action, transition.reward
+        arm, reward = int(transition.action), transition.reward
         self.counts[arm] += 1
         error = reward - self.q[arm]
         self.q[arm] += (step_size or 1 / (self.counts[arm] + prior_count)) * error
@@ -51,7 +51,7 @@ class ArmEstimates(NamedTuple):
     @classmethod
     def create(cls, task: Task, initial_value: float, weights: Weights | None) -> Self:
         """`initial_value` for every arm, or a copy of the `weights` of an earlier run."""
-        arm_count = task.action_space.n
+        arm_count = task.action_count
         if not weights:
             return cls(np.full(arm_count, initial_value, float), np.zeros(arm_count))
         if len(weights["q"]) != arm_count:  # compiled code checks no bounds

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 
 from engine.arrays import Bools, Floats, Ints
-from engine.environments.interfaces import AutoResetVectorEnvironment, Observations, Task
-from engine.environments.vector import create_vector_environment
+from engine.environments.interfaces import Actions, AutoResetVectorEnvironment, Observations, Task
+from engine.environments.vector import SerialVectorEnvironment, create_vector_environment
 from policies.components.replay_buffer import Batch
 from policies.core.interfaces import Progress
 
@@ -24,8 +24,15 @@ class EpisodeTracker:
         self._lengths = np.zeros(count, np.int64)
         self._ended: list[tuple[Floats, Ints, Observations, Bools]] = []
 
-    def step(self, actions: Ints, explored: Bools) -> Batch:
-        """Return the transitions, of which there is at least one."""
+    def get_action_masks(self) -> Bools | None:
+        """Return the mask of each episode's legal actions, or None if all are always legal."""
+        environment = self._environment
+        if isinstance(environment, SerialVectorEnvironment) and environment.is_masked:
+            return environment.get_action_masks()
+        return None
+
+    def step(self, actions: Actions, explored: Bools) -> Batch:
+        """Take `actions`, and return the transitions, of which there is at least one."""
         pending_resets = self._auto_reset.pending_resets if self._auto_reset else None
         next_observations, rewards, terminated, truncated = self._environment.step(
             actions, self._rng

@@ -39,7 +39,7 @@ class LearnedModel(NamedTuple):
     def create(cls, task: Task) -> Self:
         space = task.observation_space
         assert isinstance(space, Discrete)
-        shape = space.n, task.action_space.n
+        shape = space.n, task.action_count
         return cls(
             rewards=np.zeros(shape),
             next_states=np.arange(space.n, dtype=np.int64).repeat(shape[1]).reshape(shape),

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from engine.arrays import Floats, Ints
-from engine.environments.interfaces import Observation, Task
+from engine.environments.interfaces import Action, Observation, Task
 from engine.settings import define_setting
 from policies.core.model import Parameters
 from policies.core.update_trace import UpdateTrace
@@ -17,20 +17,30 @@ def define_episodes(default: int, help: str = "How many episodes to learn from."
     return define_setting(default, help, 1, 100_000_000, primary=True)
 
 
+def define_steps(default: int | None) -> Any:
+    help = "If set, learn from this many environment steps, in place of episodes."
+    return define_setting(default, help, 1, 10**10, optional=True)
+
+
 @dataclass(frozen=True, kw_only=True)
 class RunConfig:
     """The settings of every run. Each algorithm's config adds its own."""
 
     episodes: int = define_episodes(1000)
+    steps: int | None = define_steps(None)
     seed: int = define_setting(0, "The same seed gives the same policy.", 0, 2**32 - 1)
     until: float | None = define_setting(
         None, "Stop early at this score.", 0.0001, 1.0, optional=True
     )
 
+    def get_budget_fraction(self, episode_count: int, step_count: int) -> float:
+        """Return how much of the run `episode_count` episodes with `step_count` steps make up."""
+        return step_count / self.steps if self.steps else episode_count / self.episodes
+
 
 class Transition(NamedTuple):
     state: Observation
-    action: int
+    action: Action
     reward: float
     next_state: Observation
     terminated: bool  # the episode reached a terminal state, whose value is 0
@@ -57,13 +67,13 @@ class Agent(Protocol):
     of the optional protocols below it has.
     """
 
-    def select_action(self, state: Observation, rng: Generator) -> int: ...
+    def select_action(self, state: Observation, rng: Generator) -> Action: ...
 
     def update(self, transition: Transition, rng: Generator) -> Update | None:
-        """Return None if no value changed."""
+        """Learn from `transition`, and return the update, or None if no value changed."""
 
     def get_parameters(self) -> Parameters:
-        """A copy of what it has learned."""
+        """Return a copy of what the agent has learned."""
 
 
 @runtime_checkable
@@ -112,6 +122,8 @@ class Progress:
     trace: UpdateTrace | None = None
     sweep_count: int = 0  # sweeps of a model that ended; each counts as an episode with no return
     converged: bool = False  # nothing is left to learn, so the run ends
+    # The learner's own metrics. A row of the run holds the mean of each since the row before.
+    metrics: list[dict[str, float]] = field(default_factory=list)
 
     def add_update(self, squared_error: float) -> None:
         self.update_count += 1
@@ -141,6 +153,14 @@ class Learner(Protocol):
 
 
 @runtime_checkable
+class ParallelLearner(Protocol):
+    """A learner each of whose steps is a step in several environments."""
+
+    @property
+    def environment_count(self) -> int: ...
+
+
+@runtime_checkable
 class CompilableLearner(Protocol):
     """A learner whose loop can be switched to machine code, which changes no result."""
 
@@ -155,7 +175,7 @@ class EditableLearner(Protocol):
     """A learner whose task can be replaced during a run, by one with the same spaces."""
 
     def replace_task(self, task: Task) -> Progress:
-        """Keep what was learned. The result covers any step that it took to end an episode."""
+        """Switch to `task`, and return the progress of any step that it took to end an episode."""
 
 
 @runtime_checkable
@@ -182,7 +202,7 @@ class Evaluator(Protocol):
     episode_interval: int
 
     def evaluate_policy(self, policy: Any) -> dict[str, float]:
-        """Metrics by name, such as `score` and `mean_return`. One that is unknown is left out."""
+        """Return the known metrics of `policy` by name, such as `score` and `mean_return`."""
 
 
 @runtime_checkable
@@ -196,4 +216,4 @@ class ScreeningEvaluator(Protocol):
     """An evaluator that can tell early when a policy falls short, so that checks cost little."""
 
     def evaluate_unless_below(self, policy: Any, score: float) -> dict[str, float] | None:
-        """The result of `evaluate_policy`, or None once `score` is known to be out of reach."""
+        """Return what `evaluate_policy` does, or None once `score` is known to be out of reach."""

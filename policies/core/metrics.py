@@ -26,7 +26,10 @@ METRIC_NAMES = (
     "optimal_return",
     "mean_steps",
     "goal_rate",
+    "steps",  # of the environment, since the start
 )
+# Only some runs have these. Any other name is that of a learner's own metric.
+OPTIONAL_METRIC_NAMES = ("rms_error", "truncation_rate", "optimal_steps")
 _VERDICT_METRICS = ("score", "mean_return", "optimal_return")
 MIN_LOSS = 1e-9  # loss is plotted by its logarithm, and zero has none
 
@@ -40,12 +43,22 @@ def get_row(metrics: Metrics, index: int) -> dict[str, float]:
     return {name: float(values[index]) for name, values in metrics.items()}
 
 
+def find_position(metrics: Metrics, x_name: str, episode: float) -> float:
+    """Return the value of the counter `x_name`, such as "steps", at `episode`."""
+    return float(np.interp(episode, metrics["episodes"], metrics[x_name]))
+
+
+def list_learner_metrics(metrics: Metrics) -> list[str]:
+    """Return the names in `metrics` that the learner logged itself."""
+    return [name for name in metrics if name not in (*METRIC_NAMES, *OPTIONAL_METRIC_NAMES)]
+
+
 def get_outcome_counts(row: Row) -> list[int]:
     return [int(row[name]) for name in OUTCOME_METRICS]
 
 
 def get_recent_outcomes(metrics: Metrics) -> list[int]:
-    """The outcomes of about the last tenth of the episodes, and of at least 20."""
+    """Count the outcomes of about the last tenth of the episodes, and of at least 20."""
     episodes = metrics["episodes"]
     start = np.searchsorted(episodes, episodes[-1] - max(20, episodes[-1] / 10), "right") - 1
     return [int(metrics[name][-1] - metrics[name][max(0, start)]) for name in OUTCOME_METRICS]
@@ -70,5 +83,5 @@ def to_fractions(counts: Iterable[int]) -> list[float]:
 
 
 def to_optional(value: float | None) -> float | None:
-    """NaN as None, for JSON and for display."""
+    """Return `value`, with None in place of NaN, for JSON and for display."""
     return None if value is None or np.isnan(value) else float(value)

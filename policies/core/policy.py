@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from engine import InputError
-from engine.arrays import Floats
-from engine.environments.interfaces import BaseTask, Discrete, Observation, Space, Task
+from engine.arrays import Bools, Floats
+from engine.environments.interfaces import Action, BaseTask, Box, Discrete, Observation, Space, Task
 from policies.core.model import Model, Weights, compute_greedy_probabilities
 
 
@@ -15,35 +15,45 @@ from policies.core.model import Model, Weights, compute_greedy_probabilities
 class Policy:
     model: Model
     weights: Weights
-    observation_space: Space | None = field(default=None, kw_only=True)  # set by `attach_task`
+    # `attach_task` sets these.
+    observation_space: Space | None = field(default=None, kw_only=True)
+    action_space: Space | None = field(default=None, kw_only=True)
 
     def attach_task(self, task: BaseTask) -> Self:
-        """This policy, with whatever it needs from the `task` on which it was trained."""
+        """Return this policy with whatever it needs from the `task` on which it was trained."""
         if isinstance(task, Task):
-            return replace(self, observation_space=task.observation_space)
+            return replace(
+                self, observation_space=task.observation_space, action_space=task.action_space
+            )
         return self
 
     def get_action_values(self, observation: Observation) -> Floats:
         return self.model.compute_action_values(self.weights, observation)
 
     def get_action_probabilities(self, observation: Observation) -> Floats:
-        """[action] -> its probability. Unless `model.is_stochastic`, the greedy action has 1."""
+        """Return each action's probability: 1 for the greedy one, unless `model.is_stochastic`."""
         if self.model.is_stochastic:
             return self.model.compute_action_probabilities(self.weights, observation)
         return compute_greedy_probabilities(self.get_action_values(observation))
 
-    def select_task_action(self, state: Observation) -> int:
-        """The greedy action, the first among equals, for an environment that a `Task` creates."""
-        return int(self.get_action_values(state).argmax())
+    def select_task_action(self, state: Observation, mask: Bools | None = None) -> Action:
+        """Return the greedy action in a `Task`'s `state`, among those that `mask` allows.
 
-    def select_action(self, observation: Observation) -> int:
-        """The same for users, whose environment may number observations and actions otherwise."""
+        Of equally good actions, the first is taken.
+        """
+        if isinstance(self.action_space, Box):
+            return self.model.select_actions(self.weights, np.array([state]))[0]
+        values = self.get_action_values(state)
+        return int((values if mask is None else np.where(mask, values, -np.inf)).argmax())
+
+    def select_action(self, observation: Observation, mask: Bools | None = None) -> Action:
+        """Return the greedy action for `observation`, in the environment's own encoding."""
         if self.observation_space is not None:
             observation = _validate_observation(self.observation_space, observation)
-        return self.select_task_action(observation)
+        return self.select_task_action(observation, mask)
 
     def create_preview(self, task: BaseTask) -> object:
-        """What the view of `task` draws during training. It is computed in the worker process."""
+        """Create what the view of `task` draws during training, in the worker process."""
         return self
 
 

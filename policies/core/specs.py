@@ -81,7 +81,8 @@ class AlgorithmSpec:
     presets: str = ""  # the entry point of its tuned settings, by environment id
 
     def fits_environment(self, environment: EnvironmentSpec) -> bool:
-        return set(self.requires) <= set(environment.provides)
+        provided = set(environment.provides)
+        return all(provided.intersection(each.split("|")) for each in self.requires)
 
     def adapt_to_environment(self, environment: EnvironmentSpec) -> Self:
         return replace(self, config=dict(environment.algorithm_configs).get(self.id, self.config))

@@ -7,8 +7,18 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.random import Generator
 
-from engine.arrays import Floats, Ints
-from engine.environments.interfaces import Environment, Observation, Observations, VectorEnvironment
+from engine.arrays import Floats
+from engine.environments.interfaces import (
+    Action,
+    Actions,
+    Discrete,
+    Environment,
+    MaskedEnvironment,
+    Observation,
+    Observations,
+    Space,
+    VectorEnvironment,
+)
 from engine.sampling import sample_index
 from policies.compilation.compiler import borrow_arrays
 from policies.components.action_values import ActionValues
@@ -16,14 +26,16 @@ from policies.core.policy import Policy
 
 
 class Actor(Protocol):
-    def select_action(self, state: Observation, rng: Generator) -> int: ...
+    def select_action(self, state: Observation, rng: Generator) -> Action: ...
 
 
 class PolicyActor(NamedTuple):
     policy: Policy
+    masked: MaskedEnvironment | None = None  # the environment, if only some actions are legal
 
-    def select_action(self, state: Observation, rng: Generator) -> int:
-        return self.policy.select_task_action(state)
+    def select_action(self, state: Observation, rng: Generator) -> Action:
+        mask = self.masked.get_action_mask() if self.masked else None
+        return self.policy.select_task_action(state, mask)
 
 
 class GreedyActor(NamedTuple):
@@ -36,10 +48,15 @@ class GreedyActor(NamedTuple):
 
 
 class RandomActor(NamedTuple):
-    action_count: int
+    space: Space
+    masked: MaskedEnvironment | None = None  # the environment, if only some actions are legal
 
-    def select_action(self, state: Observation, rng: Generator) -> int:
-        return sample_index(self.action_count, rng)
+    def select_action(self, state: Observation, rng: Generator) -> Action:
+        if self.masked:
+            return int(rng.choice(np.flatnonzero(self.masked.get_action_mask())))
+        if isinstance(self.space, Discrete):
+            return sample_index(self.space.n, rng)
+        return self.space.sample_batch(1, rng)[0]
 
 
 def run_episode(
@@ -58,7 +75,7 @@ def run_episode(
 
 
 def run_parallel_episodes(
-    select_actions: Callable[[Observations, Generator], Ints],
+    select_actions: Callable[[Observations, Generator], Actions],
     environment: VectorEnvironment,
     count: int,
     rng: Generator,

@@ -8,8 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from engine.arrays import Floats, Ints
-from engine.environments.interfaces import Environment, Observations, Task
+from engine.arrays import Floats
+from engine.environments.interfaces import (
+    Actions,
+    Discrete,
+    Environment,
+    MaskedEnvironment,
+    Observations,
+    Task,
+)
 from engine.protocols import implements
 from policies.compilation.compiler import compile_function, is_compilable
 from policies.components.action_values import load_action_values
@@ -57,11 +64,12 @@ class SampledEvaluator(CompilableEvaluator, ScreeningEvaluator):
 
     def __init__(self, task: Task) -> None:
         self._task = task
-        self._environment = task.create_evaluation_environment()
-        self._is_compilable = is_compilable(self._environment)
-        self._vector_environment = (
-            None if self._is_compilable else task.create_vector_environment(EPISODE_COUNT)
-        )
+        self._environment = environment = task.create_evaluation_environment()
+        self._masked = environment if isinstance(environment, MaskedEnvironment) else None
+        self._is_compilable = is_compilable(environment) and not self._masked
+        self._vector_environment = None
+        if not (self._is_compilable or self._masked):
+            self._vector_environment = task.create_vector_environment(EPISODE_COUNT)
         if self._vector_environment:
             self.episode_interval = 10
         else:
@@ -80,9 +88,10 @@ class SampledEvaluator(CompilableEvaluator, ScreeningEvaluator):
             if actor := self._create_compilable_actor(policy):
                 size, run = SampleSize(EPISODE_COUNT), self._compile_episode(actor)
                 return self._summarize(self._sample_episodes(actor, self._environment, size, run))
-            return self.evaluate_actor(PolicyActor(policy), self._environment, SCREENING_SIZE)
+            policy_actor = PolicyActor(policy, self._masked)
+            return self.evaluate_actor(policy_actor, self._environment, SCREENING_SIZE)
 
-        def select_actions(observations: Observations, rng: Generator) -> Ints:
+        def select_actions(observations: Observations, rng: Generator) -> Actions:
             return policy.model.select_actions(policy.weights, observations)
 
         optimum, max_regret = self._task.optimal_return, math.inf
@@ -151,12 +160,12 @@ class SampledEvaluator(CompilableEvaluator, ScreeningEvaluator):
 
     @cached_property
     def _random_episodes(self) -> Floats:
-        action_count = self._task.action_space.n
+        space = self._task.action_space
         if not self._vector_environment:
-            actor = RandomActor(action_count)
+            actor = RandomActor(space, self._masked)
             return self._sample_episodes(actor, self._environment, SCREENING_SIZE)
         episodes = run_parallel_episodes(
-            lambda observations, rng: rng.integers(action_count, size=len(observations)),
+            lambda observations, rng: space.sample_batch(len(observations), rng),
             self._vector_environment,
             EPISODE_COUNT,
             np.random.default_rng(SEED),
@@ -166,10 +175,15 @@ class SampledEvaluator(CompilableEvaluator, ScreeningEvaluator):
 
     @cached_property
     def _probe(self) -> _Probe:
-        """Without a model, the best way to stall is unknown, so a repeated action stands for it."""
+        """The result of repeating actions, which stands for the unknown best way to stall."""
         rng = np.random.default_rng(SEED)
         stalling_return, survival_reward = -math.inf, 0.0
-        for action in range(min(self._task.action_space.n, _MAX_PROBED_ACTIONS)):
+        space = self._task.action_space
+        for action in (
+            range(min(space.n, _MAX_PROBED_ACTIONS))
+            if isinstance(space, Discrete)
+            else [(space.low + space.high) / 2]
+        ):
             self._environment.reset(rng)
             episode_return = 0.0
             for _ in range(self._task.max_steps):

@@ -18,7 +18,6 @@ class _HiddenTask:
     model = short_corridor.HIDDEN_MODEL
     max_steps = short_corridor.MAX_STEPS
     observation_space = Discrete(len(short_corridor.NEXT_CELLS))
-    action_space = Discrete(2)
 
 
 class ShortCorridorEvaluator(ModelEvaluator):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from engine.arrays import Bools
 from engine.environments.interfaces import BaseTask
 from policies.core.gym_description import GymDescription
 from policies.core.policy import Policy
@@ -17,10 +18,10 @@ class GymPolicy(Policy):
 
     def attach_task(self, task: BaseTask) -> Self:
         assert isinstance(task, GymTask)
-        return replace(self, observation_space=task.observation_space, gym=task.gym)
+        return replace(super().attach_task(task), gym=task.gym)
 
-    def select_action(self, observation: Any) -> int:
+    def select_action(self, observation: Any, mask: Bools | None = None) -> Any:
         """Return the greedy action for `observation`, both in the environment's own encoding."""
         assert self.gym
         state = self.gym.observations.encode_observation(observation)
-        return self.gym.first_action + self.select_task_action(state)
+        return self.gym.first_action + self.select_task_action(state, mask)

@@ -70,7 +70,7 @@ def _agrees_with_samples(
 ) -> bool:
     """Whether exploring tries every action in every reachable state, with the results expected."""
     rng = np.random.default_rng(0)
-    action_count = environment.action_space.n
+    action_count = model.next_states.shape[1]
     visit_counts = np.zeros((len(model.next_states), action_count))
     results: defaultdict[tuple[int, int], Counter[Any]] = defaultdict(Counter)
     starts: Counter[Any] = Counter()

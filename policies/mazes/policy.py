@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from engine import InputError, Maze
-from engine.arrays import Floats
-from engine.environments.interfaces import BaseTask, Observation
+from engine.arrays import Bools, Floats
+from engine.environments.interfaces import Action, BaseTask, Observation
 from engine.environments.maze import MazeTask
 from engine.mazes.cells import ACTIONS, Cell
 from engine.mazes.maze_set import MazeSet
@@ -57,9 +57,9 @@ class MazePolicy(Policy):
     def _value_model(self) -> Dense | Planner | QTable:
         return self.model.table if isinstance(self.model, Softmax) else self.model
 
-    def select_task_action(self, observation: Observation) -> int:
+    def select_task_action(self, observation: Observation, mask: Bools | None = None) -> Action:
         if not isinstance(self.model, Planner):
-            return super().select_task_action(observation)
+            return super().select_task_action(observation, mask)
         # Adding `baseline` would round away the differences far from a goal.
         maze = self._decode_planes(np.asarray(observation))
         return int(self.compute_preferences(maze)[maze.player].argmax())

@@ -58,7 +58,7 @@ class MLP(Model, frozen=True, tag="mlp"):
 
     @classmethod
     def from_task(cls, task: Task, hidden_size: int, reward_scale: float, symmetry: bool) -> Self:
-        space, action_count = task.observation_space, task.action_space.n
+        space, action_count = task.observation_space, task.action_count
         if isinstance(space, Discrete):
             return cls(space.n, hidden_size, action_count, reward_scale)
         center, radius = (space.high + space.low) / 2, (space.high - space.low) / 2

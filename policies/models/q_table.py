@@ -25,7 +25,7 @@ class QTable(MazeModel, frozen=True, tag="q-table"):
         space = task.observation_space
         assert isinstance(space, Discrete)
         rows = space.n // space.columns
-        return cls(rows, space.columns, task.action_space.n, task.action_counts)
+        return cls(rows, space.columns, task.action_count, task.action_counts)
 
     def get_weight_shapes(self) -> Shapes:
         return {"q": (self.rows * self.columns, self.actions)}

@@ -58,7 +58,7 @@ class Tiles(Model, frozen=True, tag="tiles"):
     def fits_task(self, task: Task) -> bool:
         space = task.observation_space
         is_same_shape = isinstance(space, Box) and len(space.low) == len(self.low)
-        return is_same_shape and task.action_space.n == self.actions
+        return is_same_shape and task.action_count == self.actions
 
     def get_coder(self) -> TileCoder:
         return _create_coder(self)

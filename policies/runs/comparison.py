@@ -8,7 +8,13 @@ import numpy as np
 from engine.arrays import Floats
 from engine.settings import Value
 from policies.core.gym_arguments import format_env_kwargs, format_env_value
-from policies.core.metrics import MIN_LOSS, OUTCOME_METRICS, Metrics, is_score_at_odds
+from policies.core.metrics import (
+    MIN_LOSS,
+    OUTCOME_METRICS,
+    Metrics,
+    is_score_at_odds,
+    list_learner_metrics,
+)
 from policies.runs.run import RunInfo, StopReason
 
 # What can be plotted: a metric, or a quantity that `get_measure` derives from metrics.
@@ -31,8 +37,12 @@ class CurveSummary(NamedTuple):
     high: list[float]
 
 
+def get_measure_label(measure: str) -> str:
+    return MEASURES.get(measure, measure.replace("_", " "))
+
+
 def get_measure(metrics: Metrics, measure: str) -> Floats:
-    """NaN in each row where it is unknown."""
+    """Return `measure` for each row of `metrics`, with NaN where it is unknown."""
     if measure == "win_rate":  # the goal, or a win for the first player
         rates: Floats = metrics[OUTCOME_METRICS[0]] / metrics["episodes"].clip(min=1)
         return rates
@@ -44,14 +54,15 @@ def get_measure(metrics: Metrics, measure: str) -> Floats:
 
 
 def list_measures(runs: Sequence[tuple[RunInfo, Metrics]]) -> list[str]:
-    """Those of `MEASURES` that any of `runs` has recorded, with the most informative first."""
+    """Return the measures that any of `runs` has recorded, with the most informative first."""
     names = [name for name in MEASURES if any(_has_measure(*run, name) for run in runs)]
     # The returns say more unless every run has a score that agrees with its return, and some
     # scores are not 0 or 1.
     scores = [metrics["score"][~np.isnan(metrics["score"])] for _, metrics in runs]
     is_graded = all(map(len, scores)) and not all(np.isin(each, (0, 1)).all() for each in scores)
     is_graded &= not any(is_score_at_odds(info.final_checkpoint.metrics) for info, _ in runs)
-    returns = [name for name in names if name.endswith("_return")]
+    names += dict.fromkeys(name for _, metrics in runs for name in list_learner_metrics(metrics))
+    returns = [name for name in names if name in ("episode_return", "mean_return")]
     if "score" in names and returns and not is_graded:
         names.remove("score")
         names.insert(names.index(returns[-1]) + 1, "score")
@@ -73,7 +84,7 @@ def summarize_curves(
     curves = []
     for metrics in runs:
         values = get_measure(metrics, measure)
-        if (is_known := ~np.isnan(values)).any():
+        if (is_known := ~np.isnan(values + metrics[x_name])).any():
             curves.append((metrics[x_name][is_known], values[is_known]))
     if not curves:
         return None
@@ -87,7 +98,7 @@ def get_experiment_key(info: RunInfo) -> tuple[object, ...]:
 
     A run that was stopped, tuned, imported or continued is a repeat of nothing.
     """
-    settings = sorted((name, value) for name, value in info.settings.items() if name != "seed")
+    settings = sorted((name, value) for name, value in info.set_values.items() if name != "seed")
     apart = (
         info.created
         if info.stop_reason == StopReason.STOPPED or info.origin or info.changes

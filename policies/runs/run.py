@@ -87,12 +87,17 @@ class RunInfo(Struct, frozen=True, kw_only=True):
         return CheckpointInfo(self.episodes, self.updates, self.score, self.evaluation)
 
     @property
+    def set_values(self) -> dict[str, Value]:
+        """The settings that are not None. An older run lacks the optional ones added since."""
+        return {name: value for name, value in self.settings.items() if value is not None}
+
+    @property
     def has_policy(self) -> bool:
         return not isinstance(self.model, CurvesOnly)
 
     @property
     def environment_spec(self) -> EnvironmentSpec:
-        """Unlike `find_environment`, it never imports a module or constructs an environment."""
+        """The run's environment, found without importing a module or constructing one."""
         if not self.environment.startswith(PREFIX):
             return find_environment(self.environment)
         if self.gym is None or PREFIX + self.gym.id != self.environment:
@@ -122,7 +127,7 @@ class Run:
 
     @cached_property
     def curve(self) -> Floats:
-        """[row, Column]"""
+        """The metrics of `Column`, with a row for each logged moment."""
         return np.column_stack([self.metrics[column.name.lower()] for column in Column])
 
     @property

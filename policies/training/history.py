@@ -1,11 +1,14 @@
 """The metrics and the checkpoints of a run in progress."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from statistics import fmean
 
 import numpy as np
 
 from engine.arrays import Floats
 from policies.core.checkpoint import Checkpoint
+from policies.core.interfaces import Progress
 from policies.core.metrics import Row, get_row, stack_rows
 from policies.runs.run import Run
 
@@ -22,7 +25,7 @@ class History:
         self._stacked = stack_rows([])
 
     def get_metrics(self) -> dict[str, Floats]:
-        """Stacks only the rows that were added since the last call."""
+        """Return the rows as columns. Only rows that are new since the last call are stacked."""
         stacked, count = self._stacked, len(self._stacked["episodes"])
         self._stacked = (
             {
@@ -39,7 +42,7 @@ class History:
 
 
 def thin_checkpoints(checkpoints: Sequence[Checkpoint]) -> list[Checkpoint]:
-    """At most `MAX_CHECKPOINTS`, or fewer to fit `MAX_WEIGHT_BYTES`. The first and last stay."""
+    """Return as many of `checkpoints` as the two limits allow, with the first and the last."""
     kept = list(checkpoints)
     byte_count = sum(weights.nbytes for weights in kept[-1].policy.weights.values())
     while len(kept) > max(2, min(MAX_CHECKPOINTS, MAX_WEIGHT_BYTES // max(1, byte_count))):
@@ -50,3 +53,34 @@ def thin_checkpoints(checkpoints: Sequence[Checkpoint]) -> list[Checkpoint]:
         positions = log_time / max(log_time[-1], 1) + best_scores
         del kept[int((positions[2:] - positions[:-2]).argmin()) + 1]
     return kept
+
+
+class Totals:
+    """Sums since the last logged row."""
+
+    def __init__(self) -> None:
+        self._squared_error = self._return = 0.0
+        self._error_count = self._step_count = self._episode_count = 0
+        self._samples: defaultdict[str, list[float]] = defaultdict(list)  # of the learner's metrics
+
+    def add_updates(self, progress: Progress) -> None:
+        self._squared_error += progress.squared_error
+        self._error_count += progress.error_count
+        for metrics in progress.metrics:
+            for name, value in metrics.items():
+                self._samples[name].append(value)
+
+    def add_episodes(self, progress: Progress, episodes: slice) -> None:
+        self._return += float(progress.returns[episodes].sum())
+        self._step_count += int(progress.lengths[episodes].sum())
+        self._episode_count += len(progress.returns[episodes])
+
+    def get_means(self) -> dict[str, float]:
+        """Return the mean of each metric of which there is a sample."""
+        means = {name: fmean(values) for name, values in self._samples.items()}
+        if self._error_count:
+            means["loss"] = self._squared_error / self._error_count
+        if self._episode_count:
+            means["episode_return"] = self._return / self._episode_count
+            means["episode_steps"] = self._step_count / self._episode_count
+        return means

@@ -40,7 +40,7 @@ def _create_unknown_field_error(field_description: str) -> InputError:
 
 
 def get_metric_name(live_setting: str) -> str:
-    """The metric that records a live setting."""
+    """Return the name of the metric that records `live_setting`."""
     return "epsilon" if live_setting == "epsilon" else "rate"
 
 
@@ -79,11 +79,13 @@ class Job:
         if isinstance(recipe, UserAgent):
             return cls(create_agent_recipe(environment, recipe), values, layout)
         recipe = recipe or (environment.layout_recipe if layout else None)
+        if values.get("steps") and "episodes" in values:
+            raise InputError("give a budget of either episodes or steps, not both")
         return cls(find_recipe(environment, recipe), values, layout)
 
     @classmethod
     def from_run_info(cls, info: RunInfo) -> Self:
-        """The job that started a saved run."""
+        """Create the job that started the saved run of `info`."""
         if info.agent_digest:
             raise InputError(
                 f"this is a run of your agent {info.recipe}, whose code is not saved; "
@@ -100,7 +102,7 @@ class Job:
 
     @classmethod
     def from_parent(cls, run: Run) -> Self:
-        """As many episodes again, from the weights, settings and layout with which `run` ended."""
+        """Create a job with the same budget again, from the state in which `run` ended."""
         job = cls.from_run_info(msgspec.structs.replace(run.info, initial_values={}))
         values: dict[str, Any] = {}
         if len(run.curve):
@@ -126,9 +128,10 @@ class Job:
         return replace(self, overrides={**self.overrides, **values})
 
     def has_produced(self, info: RunInfo) -> bool:
-        """Whether `info` is of a run of this job that had all its episodes, and no change."""
-        actual = info.recipe, info.settings, info.layout, info.episodes
-        expected = self.recipe.name, self.settings, str(self.layout or ""), self.config.episodes
+        """Return whether `info` is of a run of this job with all its episodes, and no change."""
+        actual = info.recipe, info.set_values, info.layout, info.episodes
+        settings = {name: value for name, value in self.settings.items() if value is not None}
+        expected = self.recipe.name, settings, str(self.layout or ""), self.config.episodes
         has_environment = info.has_environment(self.recipe.environment)
         return has_environment and actual == expected and not info.changes
 
@@ -170,7 +173,10 @@ class Job:
     @cached_property
     def defaults(self) -> dict[str, Value]:
         """The values that apply where `overrides` has none."""
-        return self._recipe_defaults | self.derived_defaults
+        defaults = self._recipe_defaults | self.derived_defaults
+        if "episodes" in self.overrides and self.recipe.takes_step_budget:
+            defaults["steps"] = None  # the user has chosen a budget of episodes
+        return defaults
 
     @cached_property
     def settings(self) -> dict[str, Value]:
@@ -186,7 +192,7 @@ class Job:
 
     @property
     def name(self) -> str:
-        """Such as "cliff-walk-sarsa-epsilon0.3-seed2": what distinguishes it from other jobs."""
+        """A name that tells this job from others, such as "cliff-walk-sarsa-epsilon0.3-seed2"."""
         changed = [
             _format_name_part(name, value)
             for name, value in self.settings.items()
@@ -201,10 +207,8 @@ class Job:
 
     @cached_property
     def config(self) -> RunConfig:
-        config: RunConfig = create_from_settings(
-            self.recipe.algorithm.load_config_class(), self.settings
-        )
-        return config
+        settings = self.settings | ({} if self.recipe.takes_step_budget else {"steps": None})
+        return create_from_settings(self.recipe.algorithm.load_config_class(), settings)
 
     @cached_property
     def task(self) -> BaseTask:
@@ -217,7 +221,7 @@ class Job:
         return self.task
 
     def create_evaluator(self, task: BaseTask, learner: Learner) -> Evaluator:
-        """`task` is this job's, or an edited version of it."""
+        """Create the evaluator of `task`, which is this job's or an edited version of it."""
         if self.recipe.agent:
             create_evaluator = resolve_name("policies.user_code.evaluator:create_evaluator")
             return create_evaluator(self.recipe.environment, task, learner)  # type: ignore[no-any-return]

@@ -105,7 +105,7 @@ class SweepRequest:
                     )
                 parts = [f"{name}={_format_exactly(job.settings[name])}" for name in varied]
                 jobs[" ".join([base.recipe.name, *parts])] = job
-        return jobs
+        return _share_step_budget(jobs)
 
     @property
     def seeds(self) -> range:
@@ -122,13 +122,14 @@ class SweepRequest:
         metric = self.plotted_metric
         return [
             Experiment(job, EpisodeMeasurement((metric,)))
-            if metric in EPISODE_METRICS and job.config.until is None
+            if metric in EPISODE_METRICS and job.config.until is None and not job.config.steps
             else Experiment(job, TrainerMeasurement(metric))
             for job in self.jobs.values()
         ]
 
     def create_plot(self, estimates: Sequence[Estimate]) -> Plot:
-        panel = Panel(METRIC_LABELS[self.plotted_metric], "Episode")
+        x_label = "Step" if any(job.config.steps for job in self.jobs.values()) else "Episode"
+        panel = Panel(METRIC_LABELS[self.plotted_metric], x_label)
         variant = next(iter(self.jobs.values())).task.variant if self.layout else ""
         fixed = ", ".join(f"{name}={_format_exactly(each)}" for name, each in self.settings.items())
         caption = f"Means over {self.seed_count:,} seeds, with 95% confidence bands."
@@ -140,6 +141,18 @@ class SweepRequest:
             tuple(each for label, it in labelled for each in it.create_series(panel.name, label)),
             notes=tuple(note for label, it in labelled for note in it.describe_endings(label)),
         )
+
+
+def _share_step_budget(jobs: dict[str, Job]) -> dict[str, Job]:
+    """Return `jobs`, on one axis: if any has a budget of steps, the others get the largest."""
+    if not (steps := max(job.config.steps or 0 for job in jobs.values())):
+        return jobs
+    for label, job in jobs.items():
+        if not job.recipe.takes_step_budget:
+            raise InputError(f"{label} takes no budget of steps; give every recipe episodes")
+    return {
+        label: job.with_settings(steps=job.config.steps or steps) for label, job in jobs.items()
+    }
 
 
 def _select_settings(values: Mapping[str, Any], job: Job) -> dict[str, Any]:

@@ -188,7 +188,7 @@ class TrainerMeasurement:
 
     def get_x(self, job: Job) -> Ints:
         """A long run's points are dense at the start, since it may converge there."""
-        if (total := job.config.episodes) <= MAX_POINTS:
+        if (total := job.config.steps or job.config.episodes) <= MAX_POINTS:
             return create_grid(total)
         return np.unique(np.geomspace(1, total, 5 * BIN_COUNT).round().astype(int))
 
@@ -199,13 +199,14 @@ class TrainerMeasurement:
             batch.report_progress(trainer.progress)
             trainer.advance()
         metrics, grid = trainer.history.get_metrics(), self.get_x(batch.job)
+        x = metrics["steps" if batch.job.config.steps else "episodes"]
         is_known = ~np.isnan(metrics[self.metric])
         values = np.full(len(grid), np.nan)
         if is_known.any():
-            values = np.interp(grid, metrics["episodes"][is_known], metrics[self.metric][is_known])
+            values = np.interp(grid, x[is_known], metrics[self.metric][is_known])
         if trainer.stop_reason == StopReason.DIVERGED:
             batch.diverged_count += 1
-            values[grid > metrics["episodes"][-1]] = np.nan
+            values[grid > x[-1]] = np.nan
         elif trainer.stop_reason != StopReason.COMPLETED:
             batch.stop_episodes.append(trainer.episode_count)
         return values[None]

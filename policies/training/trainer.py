@@ -21,6 +21,7 @@ from policies.core.interfaces import (
     CompilableEvaluator,
     CompilableLearner,
     EditableLearner,
+    ParallelLearner,
     PreviewingLearner,
     Progress,
     ScreeningEvaluator,
@@ -30,9 +31,9 @@ from policies.core.policy import Policy
 from policies.core.update_trace import UpdateTrace
 from policies.runs.run import Change, Run, RunInfo, StopReason
 from policies.runs.stored_models import AnyModel
-from policies.training.history import History, thin_checkpoints
+from policies.training.history import History, Totals, thin_checkpoints
 from policies.training.job import Job, get_metric_name
-from policies.training.schedule import SHORT_RUN_EPISODES, iterate_evaluation_episodes
+from policies.training.schedule import EpisodeSchedule, StepSchedule
 from policies.training.task_edits import (
     create_edited_task,
     find_edits,
@@ -41,7 +42,7 @@ from policies.training.task_edits import (
 from policies.user_code.global_generators import preserve_global_generators
 
 MAX_SQUARED_ERROR = 1e30  # beyond any task's returns, and well within the range of a float
-FULL_EVALUATION_RATIO = 2  # of the episode counts at two evaluations that cannot be skipped
+FULL_EVALUATION_RATIO = 2  # of the positions of two evaluations that cannot be skipped
 
 
 class Trainer:
@@ -62,10 +63,11 @@ class Trainer:
         self._created = datetime.now(UTC)
         self._thread_pools = ThreadpoolController()
         # Where the counters stood when this run took over from its parent.
-        self._origin = dict(self.history.rows[-1]) if self.history.rows else {}
+        last_row = self.history.rows[-1] if self.history.rows else {}
+        self._origin = {name: value for name, value in last_row.items() if not math.isnan(value)}
         self._origin["episodes"] = self._origin.get("episodes", 0) - job.start_episode
         self._outcome_counts = np.zeros(len(OUTCOME_METRICS))
-        self._totals = _Totals()
+        self._totals = Totals()
         self._is_abandoned = False
         self._saved_checkpoint: Checkpoint | None = None  # from the last call of `get_run`
         with self._measure_time():
@@ -74,21 +76,33 @@ class Trainer:
                 self._evaluator = job.create_evaluator(job.task, self.learner)
         if isinstance(self._evaluator, CompilableEvaluator):  # compilation is not part of `seconds`
             self._evaluator.compile_rollouts(self.get_policy())
+        learner, interval = self.learner, self._evaluator.episode_interval
+        self._environment_count = (
+            learner.environment_count if isinstance(learner, ParallelLearner) else 1
+        )
+        self._schedule = (
+            StepSchedule(job.config.steps, interval)
+            if job.config.steps
+            else EpisodeSchedule(job.config.episodes, interval, job.start_episode)
+        )
+        self._evaluated_step = self._evaluated_position = -1
         with self._measure_time():
-            self._evaluation_episodes = iterate_evaluation_episodes(
-                job.config.episodes, self._evaluator.episode_interval, job.start_episode
-            )
-            self._next_evaluation = job.start_episode
-            self._evaluated_step = self._evaluated_episode = -1
             self._log_row()
 
     @property
+    def _position(self) -> int:
+        """How much of the budget is spent, in environment steps or in episodes."""
+        if self.job.config.steps:
+            return self.step_count * self._environment_count
+        return self.episode_count
+
+    @property
     def progress(self) -> float:
-        return self.episode_count / self.job.config.episodes
+        return min(1.0, self._position / self._schedule.total)
 
     @property
     def score(self) -> float | None:
-        """As last evaluated."""
+        """The score at the last evaluation."""
         return self.history.checkpoints[-1].info.score
 
     @property
@@ -117,7 +131,10 @@ class Trainer:
                 step_count = min(step_count or learner.steps_per_call, learner.steps_per_call)
                 if self._scheduled_change:
                     step_count = min(step_count, self._scheduled_change[0] - self.step_count)
-                progress = learner.advance(step_count, self._get_episodes_to_next_row())
+                remaining = self._schedule.count_to_next_row(self._position)
+                if self.job.config.steps:
+                    step_count = min(step_count, math.ceil(remaining / self._environment_count))
+                progress = learner.advance(step_count, remaining)
             self._record_progress(progress)
             self._apply_scheduled_change()
 
@@ -174,7 +191,7 @@ class Trainer:
         self.changes.append(Change(int(row["episodes"]), row["seconds"], name, value))
 
     def get_row(self, evaluated: CheckpointInfo | None = None) -> dict[str, float]:
-        """The metrics at this moment, with those of `evaluated` or of the last evaluation."""
+        """Return the present metrics, with those of `evaluated` or of the last evaluation."""
         evaluated = evaluated or self.history.checkpoints[-1].info
         counters = {
             "episodes": self.episode_count,
@@ -182,6 +199,8 @@ class Trainer:
             "seconds": self.seconds,
             **dict(zip(OUTCOME_METRICS, self._outcome_counts.tolist(), strict=True)),
         }
+        if self.job.recipe.counts_steps:
+            counters["steps"] = self.step_count * self._environment_count
         return {
             "loss": math.nan if self.job.recipe.agent else 0.0,  # a user's may report no errors
             **(self.history.rows[-1] if self.history.rows else {}),
@@ -194,13 +213,13 @@ class Trainer:
         }
 
     def get_policy(self) -> Policy:
-        """What it has learned so far, without the cost of evaluating it."""
+        """Return what has been learned so far, without the cost of evaluating it."""
         if self.stop_reason == StopReason.DIVERGED:
             return self.get_run().policy
         return self.job.recipe.environment.create_policy(self.learner.get_parameters(), self.task)
 
     def create_preview(self) -> object:
-        """What the view of the task draws."""
+        """Create what the view of the task draws."""
         learner = self.learner
         own_preview = learner.create_preview() if isinstance(learner, PreviewingLearner) else None
         return own_preview or self.get_policy().create_preview(self.task)
@@ -210,7 +229,7 @@ class Trainer:
         self.stop_reason, self._is_abandoned = StopReason.STOPPED, True
 
     def get_run(self) -> Run:
-        """The run as it stands, freshly evaluated; or, if it diverged, as it was at its best."""
+        """Return the run as it stands, freshly evaluated; if it diverged, as it was at its best."""
         job, checkpoints, rows = self.job, self.history.checkpoints, self.history.rows
         if self.stop_reason == StopReason.DIVERGED:
             last = max(reversed(checkpoints), key=lambda checkpoint: checkpoint.info.rank)
@@ -254,62 +273,56 @@ class Trainer:
         )
         return Run(info, last.policy, stack_rows(rows), earlier)
 
-    def _get_episodes_to_next_row(self) -> int:
-        is_short = self.job.config.episodes <= SHORT_RUN_EPISODES
-        return 1 if is_short else self._next_evaluation - self.episode_count
-
     def _record_progress(self, progress: Progress) -> None:
-        """One step of parallel episodes can end enough of them for several rows."""
+        next_row = self._position + self._schedule.count_to_next_row(self._position)
         self.step_count += progress.step_count
         self.update_count += progress.update_count
         if progress.diverged or not progress.squared_error < MAX_SQUARED_ERROR:  # or NaN
             self.trace, self.stop_reason = None, StopReason.DIVERGED
             return
-        self._totals.add_errors(progress)
-        start = 0
-        while start < len(progress.returns) and not self.stop_reason:
-            remaining = self._get_episodes_to_next_row()
-            ended = slice(start, start + remaining)
-            count = len(progress.returns[ended])
-            self._totals.add_episodes(progress, ended)
-            self._outcome_counts += np.bincount(
-                progress.outcomes[ended], minlength=len(OUTCOME_METRICS)
-            )
-            self.episode_count += count
-            start += count
-            if count == remaining:
-                self._log_row()
-        is_row_due = progress.sweep_count == self._get_episodes_to_next_row()
+        self._totals.add_updates(progress)
         self.episode_count += progress.sweep_count
-        if progress.converged:
-            self._next_evaluation = self.episode_count
-            self._log_row()
-            self.stop_reason = StopReason.CONVERGED
-        elif progress.sweep_count and is_row_due:
-            self._log_row()
+        start, end = 0, len(progress.returns)
+        # One step of parallel episodes can end enough of them for several rows.
+        while not self.stop_reason:
+            stop = end if self.job.config.steps else min(end, start + next_row - self._position)
+            self._add_episodes(progress, slice(start, stop))
+            if self._position < next_row and not progress.converged:
+                return
+            self._log_row(has_converged=progress.converged)
+            start = stop
+            next_row = self._position + self._schedule.count_to_next_row(self._position)
 
-    def _log_row(self) -> None:
-        config, history = self.job.config, self.history
-        if self.episode_count == self._next_evaluation:
+    def _add_episodes(self, progress: Progress, episodes: slice) -> None:
+        outcomes = progress.outcomes[episodes]
+        self._totals.add_episodes(progress, episodes)
+        self._outcome_counts += np.bincount(outcomes, minlength=len(OUTCOME_METRICS))
+        self.episode_count += len(outcomes)
+
+    def _log_row(self, *, has_converged: bool = False) -> None:
+        history, until = self.history, self.job.config.until
+        episode_length = (history.rows and to_optional(history.rows[-1].get("mean_steps"))) or 1.0
+        if self._schedule.claim_evaluation(self._position, episode_length) or has_converged:
             if self.step_count == self._evaluated_step:  # the same policy, at a later episode
                 last = history.checkpoints.pop()
                 history.add_checkpoint(self._create_checkpoint(last.policy, last.info.metrics))
             elif checkpoint := self._evaluate_unless_skipped():
                 history.add_checkpoint(checkpoint)
-                self._evaluated_step, self._evaluated_episode = self.step_count, self.episode_count
-            self._next_evaluation = next(self._evaluation_episodes, config.episodes)
-            if config.until and (self.score or 0) >= config.until and self.update_count:
+                self._evaluated_step, self._evaluated_position = self.step_count, self._position
+            if has_converged:
+                self.stop_reason = StopReason.CONVERGED
+            elif until and (self.score or 0) >= until and self.update_count:
                 self.stop_reason = StopReason.REACHED_SCORE
-            elif self.episode_count == config.episodes:
+            elif self._position >= self._schedule.total:
                 self.stop_reason = StopReason.COMPLETED
         history.rows.append(self.get_row())
-        self._totals = _Totals()
+        self._totals = Totals()
 
     def _evaluate_unless_skipped(self) -> Checkpoint | None:
-        """Where the evaluator can, most evaluations only check whether the run can stop."""
+        """Evaluate the policy, or return None if a cheap check shows that the run must go on."""
         config, evaluator = self.job.config, self._evaluator
-        is_due = self.episode_count >= min(
-            FULL_EVALUATION_RATIO * self._evaluated_episode, config.episodes
+        is_due = self._position >= min(
+            FULL_EVALUATION_RATIO * self._evaluated_position, self._schedule.total
         )
         if is_due or not (config.until and isinstance(evaluator, ScreeningEvaluator)):
             return self._evaluate_policy()
@@ -345,30 +358,3 @@ class Trainer:
             ):
                 yield
         self.seconds += perf_counter() - started
-
-
-class _Totals:
-    """Sums since the last logged row."""
-
-    def __init__(self) -> None:
-        self._squared_error = self._return = 0.0
-        self._error_count = self._step_count = self._episode_count = 0
-
-    def add_errors(self, progress: Progress) -> None:
-        self._squared_error += progress.squared_error
-        self._error_count += progress.error_count
-
-    def add_episodes(self, progress: Progress, episodes: slice) -> None:
-        self._return += float(progress.returns[episodes].sum())
-        self._step_count += int(progress.lengths[episodes].sum())
-        self._episode_count += len(progress.returns[episodes])
-
-    def get_means(self) -> dict[str, float]:
-        """Only those of which there is a sample."""
-        means = {}
-        if self._error_count:
-            means["loss"] = self._squared_error / self._error_count
-        if self._episode_count:
-            means["episode_return"] = self._return / self._episode_count
-            means["episode_steps"] = self._step_count / self._episode_count
-        return means

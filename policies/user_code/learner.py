@@ -54,7 +54,7 @@ class UserLearner(AgentLearner):
             {name: settings[name] for name in user_agent.specs},
         )
         self._action_counts = [0] * self.adapter.action_count
-        self._episode_count = 0
+        self._episode_count = self._step_count = 0
         self._last_step: tuple[Transition, float | None] | None = None  # with its TD error
         super().__init__(cast(Any, self.adapter), config, task, rng)
         # It lasts between calls of `advance`, since the agent may change it in place.
@@ -73,12 +73,13 @@ class UserLearner(AgentLearner):
 
     @property
     def is_finished(self) -> bool:
-        return self._episode_count >= self._config.episodes
+        return self._config.get_budget_fraction(self._episode_count, self._step_count) >= 1
 
     def advance(self, step_count: int, episode_count: int) -> Progress:
         started = perf_counter()
         progress = self._advance_with(self._run_agent, self.adapter, step_count, episode_count)
         self._episode_count += len(progress.returns)
+        self._step_count += progress.step_count
         # The cost of a step is unknown, and a call must return soon for a run to be stopped.
         affordable = int(SECONDS_PER_CALL * progress.step_count / (perf_counter() - started + 1e-9))
         self.steps_per_call = max(1, min(affordable, 2 * self.steps_per_call, MAX_STEPS_PER_CALL))

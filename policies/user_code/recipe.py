@@ -29,6 +29,7 @@ def create_agent_recipe(environment: EnvironmentSpec, agent: UserAgent) -> Recip
             f"{name} cannot train on {environment.label}, where no single agent selects the actions"
         )
     run_specs = get_setting_specs(RunConfig)
+    del run_specs["steps"]  # see `Recipe.takes_step_budget`
     task_names = {"maze", *(each.name for each in fields(environment.load_task_class()))}
     for each in sorted((agent.specs.keys() - run_specs.keys()) & task_names):
         raise InputError(

@@ -25,7 +25,7 @@ class AgentSpaces(NamedTuple):
 
 
 def create_agent_spaces(task: Task) -> AgentSpaces:
-    space, actions = task.observation_space, spaces.Discrete(task.action_space.n)
+    space, actions = task.observation_space, spaces.Discrete(task.action_count)
     observations: spaces.Space[Any]
     if isinstance(task, BanditTask):  # its observations serve only to count optimal pulls
         return AgentSpaces(spaces.Discrete(1), actions, lambda state: 0)

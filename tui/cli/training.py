@@ -152,7 +152,7 @@ def _train_in_workers(jobs: Sequence[Job], destinations: Sequence[Destination]) 
 
 
 def _print_seed_summaries(summaries: list[dict[str, Any]], as_json: bool) -> None:
-    keys = ("episodes", "updates", "score", "seconds", "mean_return", "optimal_return")
+    keys = ("episodes", "steps", "updates", "score", "seconds", "mean_return", "optimal_return")
     medians: dict[str, Any] = {
         key: None if summaries[0][key] is None else median(each[key] for each in summaries)
         for key in (*keys, *(key for key in ENDING_METRICS if key in summaries[0]))
@@ -197,6 +197,7 @@ def _summarize_result(result: _JobResult) -> dict[str, Any]:
     return {
         "policy": str(result.save.path),
         "episodes": info.episodes,
+        "steps": None if (steps := to_optional(last_row["steps"])) is None else int(steps),
         "updates": info.updates,
         "score": info.score,
         "mean_return": None,

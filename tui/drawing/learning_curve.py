@@ -5,15 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 from textual.color import Color
 
-from policies.core.metrics import Metrics
+from policies.core.metrics import Metrics, find_position
 from tui.drawing.canvas import Canvas
 from tui.drawing.chart import PERCENT_SCALE, Series, draw_chart, fit_scale
 
 
-def _create_series(metrics: Metrics, name: str, color: Color, point_count: int) -> list[Series]:
-    """At most `point_count` points, each the mean of adjacent rows; none if all are unknown."""
-    is_known = np.isfinite(metrics[name])
-    x, y = metrics["episodes"][is_known], metrics[name][is_known]
+def _create_series(
+    metrics: Metrics, x_name: str, name: str, color: Color, point_count: int
+) -> list[Series]:
+    """Return the line of `name` in at most `point_count` means, unless all of it is unknown."""
+    is_known = np.isfinite(metrics[name] + metrics[x_name])
+    x, y = metrics[x_name][is_known], metrics[name][is_known]
     if len(x) > point_count:
         starts = np.linspace(0, len(x) - 1, point_count).astype(int)
         x, y = x[starts], np.add.reduceat(y, starts) / np.diff(starts, append=len(y))
@@ -25,9 +27,13 @@ def draw_learning_curve(
     metrics: Metrics,
     measure: str,
     marks: Sequence[tuple[float, str]] = (),
-    episode_unit: str = "episode",
+    unit: str = "episode",
 ) -> None:
-    """`measure` is "return", or the name of a metric."""
+    """Draw `measure`, which is "return" or the name of a metric, by steps or another `unit`.
+
+    Each of `marks` is an episode and its label.
+    """
+    x_name = "steps" if unit == "step" else "episodes"
     palette, point_count = canvas.palette, max(2, 2 * canvas.width)
     lines = {measure: ("", palette.success)}
     if measure == "return":
@@ -38,10 +44,11 @@ def draw_learning_curve(
         }
     series, x = [], 7
     for name, (label, color) in lines.items():
-        series += (new_series := _create_series(metrics, name, color, point_count))
+        series += (new_series := _create_series(metrics, x_name, name, color, point_count))
         if label and new_series:
             x = canvas.write_text(
                 canvas.write_text(x, 0, "━ ", color), 0, f"{label}  ", palette.muted
             )
+    marks = [(find_position(metrics, x_name, episode), label) for episode, label in marks]
     scale = PERCENT_SCALE if measure == "score" else fit_scale(series)
-    draw_chart(canvas.create_window(0, int(x > 7)), series, f"{episode_unit}s", scale, marks)
+    draw_chart(canvas.create_window(0, int(x > 7)), series, f"{unit}s", scale, marks)

@@ -44,7 +44,7 @@ class View:
         raise NotImplementedError
 
     def draw_step(self, canvas: Canvas, scene: StepScene) -> bool:
-        """The picture beside an update's equations. Return whether there is one."""
+        """Draw `scene` beside an update's equations, and return whether there is a picture."""
         return False
 
     def advance_within_trace(self, trace: UpdateTrace) -> bool:

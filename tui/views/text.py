@@ -40,25 +40,25 @@ class TextView(View):
 
     @property
     def action_keys(self) -> dict[str, int]:
-        """Key -> action: an arrow for an action that is named after it, and a digit for any."""
-        names = self.action_names
+        """The action of each key: an arrow for one that is named after it, and a digit for any."""
+        names = self.action_names if isinstance(self.task.action_space, Discrete) else ()
         arrows = {key: names.index(key) for key in ARROW_KEYS if key in names}
         return arrows | dict(zip(DIGIT_KEYS, range(len(names)), strict=False))
 
     def select_idle_action(self, last_action: int, idle_count: int) -> int:
-        """With a `control_speed`: the action of a step without a key, after `idle_count` such."""
+        """Return the action of a timed step without a key, after `idle_count` such steps."""
         return last_action
 
     def create_environment(self) -> Environment:
-        """The instance that Watch steps."""
+        """Create the instance that Watch steps."""
         return self.task.create_evaluation_environment()
 
     def get_hidden_state(self, environment: Any) -> object:
-        """What `draw_state` needs of that instance at each step, beyond the observation."""
+        """Return what `draw_state` needs of `environment` beyond the observation."""
         return None
 
     def describe_transition(self, transition: Transition) -> str:
-        """A sentence about a step whose result is not what its action suggests."""
+        """Return a sentence about `transition` if its result is not what its action suggests."""
         return ""
 
     def draw_preview(self, canvas: Canvas, report: ProgressReport | None) -> None:
@@ -77,10 +77,11 @@ class TextView(View):
             if isinstance(policy.model, SampledGrid):  # it knows no other states
                 points = policy.model.find_points(policy.weights, states)
                 states = policy.weights["observations"][points]
-        preferences, values = tabulate_policy(policy, states)
+        has_values = policy.model.has_values and isinstance(self.task.action_space, Discrete)
+        values = tabulate_policy(policy, states)[1] if has_values else None
         for y, state in enumerate(states):
-            value = format_return(round(values[y], 2)) if policy.model.has_values else ""
-            action = truncate_text(self.action_names[preferences[y].argmax()], 9)
+            value = "" if values is None else format_return(round(values[y], 2))
+            action = truncate_text(self.task.format_action(policy.select_task_action(state)), 12)
             width = canvas.width - len(action) - 9
             label = f"{truncate_text(self.task.format_observation(state), width)}: {action}"
             canvas.write_text(0, y, label)

@@ -72,7 +72,7 @@ class DoubleQLearning(NamedTuple):
         cls, config: DoubleQLearningConfig, task: Task, rng: Generator, weights: Weights | None
     ) -> Self:
         q1, q2 = (create_action_values(config, task, weights) for _ in range(2))
-        sums, is_swapped = np.zeros(task.action_space.n), np.zeros(1, bool)
+        sums, is_swapped = np.zeros(task.action_count), np.zeros(1, bool)
         return cls(q1, q2, config.step_size, config.discount, config.epsilon, sums, is_swapped)
 
     def get_parameters(self) -> Parameters:

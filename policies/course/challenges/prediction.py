@@ -118,7 +118,7 @@ class PredictChallenge(Challenge):
         parts = {"S": step.state, "A": step.action, "S'": step.next_state}
         if "bandit" in job.recipe.environment.provides:
             parts = {"A": step.action}
-        elif not job.recipe.algorithm.samples_episodes or job.agent_task.action_space.n == 1:
+        elif not job.recipe.algorithm.samples_episodes or job.agent_task.action_count == 1:
             del parts["A"]
         return ", ".join(f"{symbol} = {text}" for symbol, text in parts.items() if text)
 

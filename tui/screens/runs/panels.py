@@ -9,9 +9,9 @@ from engine import InputError
 from engine.settings import Value, format_value
 from policies.core.checkpoint import CheckpointInfo
 from policies.core.gym_arguments import format_env_value
-from policies.core.metrics import is_score_at_odds
+from policies.core.metrics import find_position, is_score_at_odds
 from policies.recipes import list_recipes
-from policies.runs.comparison import MEASURES, find_differing_settings, summarize_curves
+from policies.runs.comparison import find_differing_settings, get_measure_label, summarize_curves
 from policies.storage.run_store import RunEntry
 from tui.drawing.canvas import Canvas, truncate_text, wrap_text
 from tui.drawing.chart import PERCENT_SCALE, Scale, Series, draw_chart, fit_scale
@@ -28,7 +28,8 @@ from tui.screens.runs.run_list import RunListState, describe_maze
 
 def draw_curves(state: RunListState, canvas: Canvas) -> None:
     by_time, measure = state.x_name == "seconds", state.get_measure()
-    name, unit = MEASURES[measure], _get_episode_unit(state.plotted_entries)
+    name = get_measure_label(measure)
+    unit = "step" if state.x_name == "steps" else _get_episode_unit(state.plotted_entries)
     canvas.title = f"{name[0].upper()}{name[1:]} by {'time' if by_time else unit}"
     if not state.entries:
         empty_message = "No runs yet. Whatever you train is saved here. Press w for a sweep."
@@ -55,10 +56,11 @@ def draw_curves(state: RunListState, canvas: Canvas) -> None:
         scale = Scale(
             low, high + (high - low) % 2 + 2 * (high == low), lambda power: f"1e{power:.0f}"
         )
-    changes = [change for entry in state.plotted_entries for change in entry.info.changes]
     marks = [
-        (each.seconds if by_time else each.episodes, format_change(each.setting, each.value))
-        for each in changes
+        (find_position(metrics, state.x_name, it.episodes), format_change(it.setting, it.value))
+        for path, info in state.plotted_entries
+        for it in info.changes
+        if not isinstance(metrics := state.get_metrics(path), InputError)
     ]
     draw_chart(canvas, series, "seconds" if by_time else f"{unit}s", scale, marks)
 

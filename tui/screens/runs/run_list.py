@@ -41,7 +41,7 @@ class RunListState:
         self.cursor_index = 0
         self.marked_paths: set[Path] = set()
         self.repeat_handles: list[JobHandle] = []  # the jobs of the last repeat over seeds
-        self.x_name = "episodes"
+        self._selected_x_name = ""
         self._selected_measure = ""
         self._sort_key: Callable[[RunInfo], Any] = lambda info: info.created
         self._descending = True
@@ -64,6 +64,18 @@ class RunListState:
     @property
     def is_repeating(self) -> bool:
         return any(not handle.result for handle in self.repeat_handles)
+
+    @property
+    def x_name(self) -> str:
+        """The counter that the user has selected, or else the one that the runs' budgets count."""
+        has_step_budget = any(info.settings.get("steps") for _, info in self.plotted_entries)
+        return self._selected_x_name or ("steps" if has_step_budget else "episodes")
+
+    def cycle_x_axis(self) -> None:
+        runs = [self.get_metrics(entry.path) for entry in self.plotted_entries]
+        has_steps = any(not isinstance(it, InputError) and (it["steps"] > 0).any() for it in runs)
+        successors = {"episodes": "seconds", "seconds": "steps" if has_steps else "episodes"}
+        self._selected_x_name = successors.get(self.x_name, "episodes")
 
     def _list_measures(self) -> list[str]:
         runs = [(info, self.get_metrics(path)) for path, info in self.plotted_entries]

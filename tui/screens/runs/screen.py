@@ -49,7 +49,7 @@ class RunsScreen(PlotPage):
         bind_key("escape", "clear_marks", "unmark", "Clear the marks", "esc"),
         bind_key("s", "sort_runs", "sort", "Sort by the next column; or click a heading", "s/S"),
         bind_key("S", "reverse_order", "", "Reverse the order"),
-        bind_key("t", "toggle_x_axis", "time", "Plot by time or by episode"),
+        bind_key("t", "toggle_x_axis", "time", "Plot by episode, by time or by step"),
         bind_key("y", "cycle_measure", "measure", "Plot the next measure that these runs have"),
         bind_key("m", "repeat_run", "seeds", "Repeat it over seeds, for a median and range"),
         bind_key("x", "stop_repeats", "stop", "Stop the repeats"),
@@ -183,7 +183,7 @@ class RunsScreen(PlotPage):
 
     @user_action
     def action_toggle_x_axis(self) -> None:
-        self.state.x_name = "seconds" if self.state.x_name == "episodes" else "episodes"
+        self.state.cycle_x_axis()
 
     @user_action
     def action_cycle_measure(self) -> None:

@@ -53,12 +53,13 @@ def draw_curve(
     setup: TrainingSetup, controller: RunController, measure: str, canvas: Canvas
 ) -> None:
     metrics, recipe, unit = controller.metrics, setup.job.recipe, _get_episode_unit(setup)
+    unit = "step" if setup.job.config.steps else unit
     meaning = recipe.environment.describe_score(setup.job.task)
     if "prediction" in recipe.algorithm.requires:  # its policy is fixed, so it has no score
         measure = "rms_error" if measure == setup.view.default_measure else "return"
     elif measure == "episode_steps" and not recipe.algorithm.samples_episodes:
         measure = "return"
-    canvas.title = _CURVE_TITLES.get(measure, measure.capitalize())
+    canvas.title = _CURVE_TITLES.get(measure, measure.replace("_", " ").capitalize())
     if not (metrics and controller.handle and controller.handle.report):
         subject = _CURVE_SUBJECTS.get(measure, f"its score: {meaning}")
         message = (
@@ -86,6 +87,8 @@ def draw_curve(
             canvas.title = describe_return(row).capitalize()
         elif row.get("truncation_rate") == 1 or row["goal_rate"] == 0:
             canvas.subtitle = describe_ending(row)
+    elif measure != "return":  # the learner's own
+        canvas.title += f" {row[measure]:.3g}"
     else:
         canvas.title = describe_return(row).capitalize() or canvas.title
         score = "" if math.isnan(row["score"]) else f"score {format_percent(row['score'])}"

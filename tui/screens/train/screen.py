@@ -11,6 +11,7 @@ from engine import InputError
 from engine.environments.maze import MazeTask
 from engine.settings import Value
 from policies.core.gym_arguments import EnvKwargs
+from policies.core.metrics import list_learner_metrics
 from policies.core.specs import EnvironmentSpec
 from policies.recipes import find_recipe
 from policies.training.job import Job
@@ -58,7 +59,9 @@ class TrainScreen(Page):
         bind_key("a", "choose_agent", "", "Train your own agent, from a .py file"),
         bind_key("r", "reload_agent", "reload", "Read your agent's file again, and train it"),
         bind_key("l", "toggle_log", "log", "What your agent printed, and its errors"),
-        bind_key("y", "swap_measure", "curve", "Plot the score or the return"),
+        bind_key(
+            "y", "cycle_measure", "curve", "Plot the score, the return, or a learner's metric"
+        ),
         bind_key("v", "toggle_policy_size", "enlarge", "Enlarge the policy panel, or go back"),
         bind_key("e", "edit_maze", "edit", "Edit walls and rewards during a slow run"),
         bind_key("escape", "show_charts", "charts", "", "esc"),
@@ -73,7 +76,7 @@ class TrainScreen(Page):
     is_stepping = var(False, toggle_class="-stepping")  # whether the update trace is shown
     is_enlarged = var(False, toggle_class="-enlarged")  # whether the policy fills the body
     shows_log = var(False, toggle_class="-logging")  # whether the log fills the body
-    is_measure_swapped = var(False)
+    measure_index = var(0)
 
     def __init__(self) -> None:
         super().__init__()
@@ -112,7 +115,8 @@ class TrainScreen(Page):
     def measure(self) -> str:
         default = self.setup.view.default_measure
         other = "score" if default == "return" else "return"
-        return other if self.is_measure_swapped else default
+        measures = [default, other, *list_learner_metrics(self.controller.metrics or {})]
+        return measures[self.measure_index % len(measures)]
 
     def _draw_curve_or_notice(self, canvas: Canvas) -> None:
         setup, is_idle = self.setup, not self.controller.is_running
@@ -322,8 +326,8 @@ class TrainScreen(Page):
         self.controller.stop_run()
 
     @user_action
-    def action_swap_measure(self) -> None:
-        self.is_measure_swapped = not self.is_measure_swapped
+    def action_cycle_measure(self) -> None:
+        self.measure_index += 1
 
     @user_action
     def action_change_speed(self, offset: int) -> None:
