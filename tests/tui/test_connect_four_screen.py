@@ -11,6 +11,7 @@ from msgspec import structs
 from policies.core.update_trace import format_term
 from policies.games.connect_four.levels import FIRST_RATING, LEVEL_COUNT
 from policies.games.connect_four.matches import Player
+from policies.processes.function_process import FunctionProcess
 from policies.runs.run import StopReason
 from policies.storage.score_store import add_scores, read_scores
 from policies.training.job import Job
@@ -23,7 +24,6 @@ from tests.tui.test_views import create_report, draw_text, start_trainer
 from tui.drawing.connect_four_board import BoardScene, draw_board
 from tui.screens.play.connect_four_analysis import find_blunders, find_turning_point
 from tui.screens.play.connect_four_ratings import compute_rating_change
-from tui.state.function_process import FunctionProcess
 from tui.state.training_manager import TrainingManager
 
 

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from policies.games.connect_four.analysis import Analysis
 from policies.games.connect_four.matches import Player
 from policies.games.connect_four.policy import ConnectFourPolicy, TupleContribution
-from tui.state.background_task import TaskOwner
-from tui.state.function_process import FunctionProcess
-from tui.state.keyed_task import KeyedTask
+from policies.processes.function_process import FunctionProcess
+from tui.state.background_task import BackgroundTask, TaskOwner
 
 TUPLE_COUNT = 4
 REVIEW_SHARE = 0.1  # of the agent's simulations, for each position of a finished game
@@ -53,11 +52,11 @@ class Analyzer:
 
     def __init__(self, owner: TaskOwner, search_process: FunctionProcess) -> None:
         self._search_process = search_process
-        self._learned_analysis: KeyedTask[Analysis] = KeyedTask(owner)
-        self._searched_analysis: KeyedTask[Analysis] = KeyedTask(owner)
-        self._learned_review: KeyedTask[GameReview] = KeyedTask(owner)
-        self._searched_review: KeyedTask[GameReview] = KeyedTask(owner)
-        self._tuples: KeyedTask[list[TupleContribution]] = KeyedTask(owner)
+        self._learned_analysis: BackgroundTask[Analysis] = BackgroundTask(owner)
+        self._searched_analysis: BackgroundTask[Analysis] = BackgroundTask(owner)
+        self._learned_review: BackgroundTask[GameReview] = BackgroundTask(owner)
+        self._searched_review: BackgroundTask[GameReview] = BackgroundTask(owner)
+        self._tuples: BackgroundTask[list[TupleContribution]] = BackgroundTask(owner)
 
     @property
     def analysis(self) -> Analysis | None:

@@ -7,10 +7,9 @@ player's is what was gained and what was lost since `FIRST_RATING`.
 from functools import partial
 
 from policies.games.connect_four.levels import FIRST_RATING, Level, measure_ratings
+from policies.processes.function_process import FunctionProcess
 from policies.runs.run import Run
-from tui.state.background_task import TaskOwner
-from tui.state.function_process import FunctionProcess
-from tui.state.keyed_task import KeyedTask
+from tui.state.background_task import BackgroundTask, TaskOwner
 from tui.state.score_keeper import ScoreKeeper
 
 _GAINED, _LOST, _GAME_COUNT = (f"connect-four.rating.{key}" for key in ("gained", "lost", "games"))
@@ -40,7 +39,7 @@ class Ratings:
         self.level_ratings: list[int] = []  # of the first levels; all of them once measured
         self.last_change: int | None = None  # of the player's rating, by the game on the board
         self._scores = scores
-        self._task: KeyedTask[list[int] | None] = KeyedTask(owner)
+        self._task: BackgroundTask[list[int] | None] = BackgroundTask(owner)
         self._process = FunctionProcess()
         self._pending_results: list[tuple[int, float]] = []  # (level index, points)
 

@@ -12,13 +12,12 @@ from engine.games.connect_four import ConnectFour
 from policies.games.connect_four.analysis import Analysis
 from policies.games.connect_four.levels import Level
 from policies.games.connect_four.matches import Player
+from policies.processes.function_process import FunctionProcess
 from tui.screens.play.connect_four_analysis import TUPLE_COUNT, Analyzer
 from tui.screens.play.connect_four_opponent import ENVIRONMENT_ID, ConnectFourOpponent
 from tui.screens.play.connect_four_ratings import Ratings
 from tui.screens.play.game_session import GameSession
-from tui.state.background_task import TaskOwner
-from tui.state.function_process import FunctionProcess
-from tui.state.keyed_task import KeyedTask
+from tui.state.background_task import BackgroundTask, TaskOwner
 from tui.state.training_manager import TrainingManager
 
 # The frames after a disc lands and before an agent moves, against the user and in a match.
@@ -55,7 +54,7 @@ class ConnectFourSession(GameSession[str]):
         self.analyzer = Analyzer(owner, self._search_process)
         self.show_analysis = False
         self.tuple_index: int | None = None  # of the lit tuple
-        self._decision_task: KeyedTask[Decision] = KeyedTask(owner)
+        self._decision_task: BackgroundTask[Decision] = BackgroundTask(owner)
 
     def _reset_board(self) -> None:
         super()._reset_board()

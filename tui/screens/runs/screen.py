@@ -1,12 +1,10 @@
 """The Runs screen: the saved runs, their curves side by side, and the actions on them."""
 
-import asyncio
 from contextlib import suppress
 from copy import copy
 from functools import partial
 from pathlib import Path
 
-from textual import work
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widgets import Static
@@ -32,6 +30,7 @@ from tui.screens.runs.table import RunsTable
 from tui.screens.shared.plot_page import PLOT_BINDINGS, PlotPage
 from tui.screens.shared.plot_panels import draw_plot
 from tui.screens.shared.plot_session import PlotSession
+from tui.state.background_task import BackgroundTask
 from tui.widgets.actions import user_action
 from tui.widgets.panel import Panel
 
@@ -67,6 +66,7 @@ class RunsScreen(PlotPage):
     def __init__(self) -> None:
         super().__init__()
         self.state = RunListState(self.app.training_manager)
+        self._listing_task = BackgroundTask(self)
         self._question = Static(id="question", markup=False)
         self._table = RunsTable(self.state)
         self._sweep_panel = Panel(self._draw_sweep, "sweep")
@@ -114,15 +114,15 @@ class RunsScreen(PlotPage):
 
     def track_job(self, handle: JobHandle) -> bool:
         self.state.add_finished_run(handle)
-        if handle.result and any(not worker.is_finished for worker in self.workers):
+        if handle.result and self._listing_task.is_pending:
             self._load_runs()  # the listing in progress may lack this run
         return handle in self.state.repeat_handles
 
-    @work(exclusive=True)
-    async def _load_runs(self) -> None:
-        listing = await asyncio.to_thread(run_store.list_runs)
+    def _load_runs(self) -> None:
+        self._listing_task.submit(run_store.list_runs, self._set_listing)
+
+    def _set_listing(self, listing: run_store.RunListing) -> None:
         self.state.set_listing(self.app.training_manager.add_unsaved_runs(listing))
-        self.redraw_content()
 
     def on_data_table_row_highlighted(self) -> None:
         self.redraw_content()

@@ -1,11 +1,9 @@
 """The base class of the pages that compute a sweep or a figure."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from threading import Lock
 
-from textual import work
 from textual.timer import Timer
 
 from engine import InputError
@@ -17,6 +15,7 @@ from tui.dialogs.paths import ask_for_output_path
 from tui.keys import bind_brackets, bind_key
 from tui.screens.shared.page import Page
 from tui.screens.shared.plot_session import PlotSession
+from tui.state.background_task import BackgroundTask
 from tui.widgets.actions import user_action
 
 PLOT_BINDINGS = [
@@ -25,12 +24,11 @@ PLOT_BINDINGS = [
     bind_key("e", "export_plot", "export", "Export the plot as PNG, SVG or CSV"),
 ]
 
-# One thread, since matplotlib's style is global. Quitting waits for the file that it is writing.
-_EXPORT_EXECUTOR = ThreadPoolExecutor(1)
+_EXPORT_LOCK = Lock()  # matplotlib's style is global
 
 
 class PlotPage(Page):
-    """It computes one plot at a time, and goes on behind other screens."""
+    """A page that computes one plot at a time, and continues behind other screens."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -39,7 +37,7 @@ class PlotPage(Page):
 
     @property
     def visible_session(self) -> PlotSession | None:
-        """Hook: the session that the page shows, and that its keys act on."""
+        """The session that the page shows and that its keys act on, which a subclass chooses."""
         raise NotImplementedError
 
     @property
@@ -99,10 +97,14 @@ class PlotPage(Page):
         default_path = Path.cwd() / f"{session.file_stem}.png"
         ask_for_output_path(self.app, "Export as .png, .svg or .csv", default_path, submit_path)
 
-    @work(group="export")  # a page's exclusive workers would cancel it in the default group
-    async def _write_plot(self, plot: Plot, path: Path, *, force: bool) -> None:
+    def _write_plot(self, plot: Plot, path: Path, *, force: bool) -> None:
+        def write_file() -> str | None:
+            with _EXPORT_LOCK:
+                return export_plot(plot, path, force=force)
+
+        def report_success(warning: str | None) -> None:
+            self.app.show_notification("\n".join(filter(None, (f"Saved {path}", warning))))
+
         self.app.show_notification(f"Saving {path}…")
         with self.handle_input_errors():
-            export = _EXPORT_EXECUTOR.submit(export_plot, plot, path, force=force)
-            warning = await asyncio.wrap_future(export)
-            self.app.show_notification("\n".join(filter(None, (f"Saved {path}", warning))))
+            BackgroundTask(self, delays_exit=True).submit(write_file, report_success)
