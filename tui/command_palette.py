@@ -16,19 +16,23 @@ from tui.keys import get_active_bindings
 
 class OrderedCommands(SystemCommandsProvider):
     async def discover(self) -> Hits:
-        """Keep the app's order, which has the screen's actions first. The base class sorts."""
+        """Yield the commands in the app's order, which the base class would sort by title."""
         for command in self.app.get_system_commands(self.screen):
-            yield DiscoveryHit(command.title, command.callback, help=command.help)
+            if command.discover:
+                yield DiscoveryHit(command.title, command.callback, help=command.help)
 
 
 class SingleUsePalette(CommandPalette):
     def dismiss(self, result: None = None) -> AwaitComplete:
-        """Escape right after Enter would dismiss twice, and so remove the page below."""
+        """Dismiss only once: Escape right after Enter would also remove the page below."""
         return super().dismiss(result) if self.is_active else AwaitComplete()
 
 
 def list_binding_commands(screen: Screen[Any]) -> Iterator[SystemCommand]:
-    """One command for each action that a key would run on `screen` now."""
+    """Yield a command for each action that a key would run on `screen` now.
+
+    Moves, which are grouped, undocumented or a focused widget's, appear only in search results.
+    """
     for node, binding, _, _ in get_active_bindings(screen):
         # The rest are aliases and the text-editing keys of Textual's widgets.
         is_documented = binding.tooltip or binding.group
@@ -36,8 +40,10 @@ def list_binding_commands(screen: Screen[Any]) -> Iterator[SystemCommand]:
             label = binding.group.description if binding.group else binding.description
             label = label or binding.action.partition("(")[0].replace("_", " ")
             key = format_key(binding.key) if binding.group else binding.key_display
+            is_described = bool(binding.description or binding.tooltip)
             yield SystemCommand(
                 f"{label[0].upper()}{label[1:]} ({key})",
                 binding.tooltip,
                 partial(screen.app.run_action, binding.action, node),
+                discover=is_described and not binding.group and node in (screen, screen.app),
             )

@@ -10,14 +10,18 @@ _KEYPAD_KEYS = {"plus": "add", "minus": "subtract"}  # their names under the kit
 
 
 def bind_key(keys: str, action: str, label: str = "", help: str = "", display: str = "") -> Binding:
-    """With a `label` it is in the key bar, and with `help` it is listed in help."""
+    """Bind the comma-separated `keys` to `action`.
+
+    With `help`, the binding is listed in help. With a `label`, it is a candidate for the key bar,
+    which takes a screen's enabled bindings in the order of `BINDINGS`: list the main ones first.
+    """
     names = keys.split(",")
     names += [_KEYPAD_KEYS[name] for name in names if name in _KEYPAD_KEYS]
     return Binding(",".join(names), action, label, key_display=display or names[0], tooltip=help)
 
 
 def _group_bindings(first: Binding, *others: Binding) -> list[Binding]:
-    """The key bar and help show only `first`; the palette lists each under the label of `first`."""
+    """Group `others` with `first`, which stands for them all in the key bar and in help."""
     group = Binding.Group(first.description)
     return [replace(binding, group=group) for binding in (first, *others)]
 
@@ -25,7 +29,7 @@ def _group_bindings(first: Binding, *others: Binding) -> list[Binding]:
 def bind_pair(
     decrement_keys: str, increment_keys: str, action: str, label: str, help: str, display: str
 ) -> list[Binding]:
-    """Two keys that call `action` with -1 and 1, and are shown as one."""
+    """Bind `decrement_keys` to `action(-1)` and `increment_keys` to `action(1)`, as one entry."""
     return _group_bindings(
         bind_key(decrement_keys, f"{action}(-1)", label, help, display),
         bind_key(increment_keys, f"{action}(1)"),
@@ -41,7 +45,7 @@ def bind_minus_plus(action: str, label: str, help: str) -> list[Binding]:
 
 
 def bind_arrows(action: str, label: str, help: str) -> list[Binding]:
-    """The arrow keys, which call `action` with 0 to 3, in the maze's order of actions."""
+    """Bind the arrow keys to `action(0)` to `action(3)`, in the maze's order of actions."""
     return _group_bindings(
         bind_key("up", f"{action}(0)", label, help, "↑↓←→"),
         *(bind_key(key, f"{action}({n})") for n, key in enumerate(("down", "left", "right"), 1)),
@@ -49,7 +53,7 @@ def bind_arrows(action: str, label: str, help: str) -> list[Binding]:
 
 
 def get_active_bindings(screen: Screen[Any]) -> list[ActiveBinding]:
-    """One binding for each enabled action: the screen's, the focused widget's, then the app's."""
+    """Return a binding for each enabled action of `screen`, its focused widget, then the app."""
     by_action: dict[tuple[object, str], ActiveBinding] = {}
     for active in screen.active_bindings.values():
         if active.binding.key not in _KEYPAD_KEYS.values():

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections import defaultdict
 from itertools import cycle
 from random import Random
@@ -22,13 +23,13 @@ from tui.theme import DARK, LIGHT, get_palette
 PAGE_NAMES = [page.name for page in TABS]
 
 
-def assert_key_bar_has_every_key(user):
-    bar = user.get_text("#key-bar")
-    for active in user.app.active_bindings.values():
-        binding = active.binding
-        is_shown = binding.show and binding.key_display
-        assert not is_shown or f"{binding.key_display} {binding.description}" in bar
-    assert user.screen.query_one("#key-bar").size.height == 2
+def assert_key_bar_is_short_and_whole(user):
+    bar = user.screen.query_one("#key-bar")
+    entries = [f"{each.key_display} {each.description}" for each in bar.screen_keys + bar.app_keys]
+    assert len(entries) <= 10
+    assert user.get_text("#key-bar") == " ".join(entries)
+    assert entries[-3:] == ["? help", "^p menu", "^q quit"]
+    assert bar.size.height == 2
 
 
 def assert_palette_has_every_action(user):
@@ -60,7 +61,7 @@ async def test_a_page_lists_its_keys_and_survives_a_tiny_terminal(
     page, table, planner, connect_four
 ):
     async with open_app(page) as user:
-        assert_key_bar_has_every_key(user)
+        assert_key_bar_is_short_and_whole(user)
         assert_palette_has_every_action(user)
         await assert_tiny_terminal_warns_and_recovers(user)
         await assert_help_has_every_key(user)
@@ -148,6 +149,24 @@ async def test_the_palette_runs_actions_screens_recipes_and_themes(table):
         await user.press("escape")
         await user.run_command("Recipe: tic-tac-toe book")
         assert "recipe book" in user.get_text("Form")
+
+
+async def test_the_key_bar_keeps_the_main_keys_and_the_others_still_work():
+    async with open_app() as user:
+        assert user.get_text("#key-bar").startswith(
+            "space train a your agent n one update o maze m seeds ↑↓ setting ←→ change ?"
+        )
+        await user.press("v")
+        assert "esc charts" in user.get_text("#key-bar")
+
+
+async def test_the_palette_opens_without_moves_but_finds_them(connect_four):
+    async with open_app("connect-four") as user:
+        await user.press("ctrl+p")
+        await user.wait_for_text("(n)")
+        assert not re.search(r"\(\d\)", user.text)
+        user.screen.query_one("Input").value = "drop"
+        await user.wait_for_text("Drop (2)")
 
 
 async def test_a_hidden_screen_takes_the_layout_of_the_new_size():
@@ -260,4 +279,6 @@ async def test_a_random_walk_of_keys_clicks_and_resizes(table, planner, connect_
             await user.pilot.pause(0)  # faster than any typist, with no wait for a quiet moment
             visited.add(user.app.get_page_name(user.app.screen_stack[1]))
             assert user.app.is_running
+            for bar in user.screen.query("#key-bar"):
+                assert len(bar.screen_keys + bar.app_keys) <= 10
     assert visited >= {*PAGE_NAMES, *(page for page, _ in COURSE_ITEMS)}

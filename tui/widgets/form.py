@@ -39,7 +39,7 @@ class Form(Widget):
     BINDINGS = [
         # With priority, since `Input` and the scrolling container bind the arrows too.
         *(replace(binding, priority=True) for binding in _ARROW_BINDINGS),
-        bind_key("enter", "activate_control", "open", "Open a list, or set what was typed"),
+        bind_key("enter", "activate_control", "", "Open a list, or set what was typed"),
         bind_key("escape", "discard_edit", "cancel", display="esc"),
     ]
 

@@ -8,7 +8,9 @@ from textual.widget import Widget
 
 from tui.keys import get_active_bindings
 
-ROW_COUNT = 2  # it grows only if the keys do not fit
+MAX_KEY_COUNT = 10  # help and the command palette list the rest
+_ROW_COUNT = 2
+_GAP = Content("  ")
 
 
 class KeyBar(Widget):
@@ -24,34 +26,31 @@ class KeyBar(Widget):
         )
 
     def update_keys(self) -> None:
+        """Show the app's keys, the focused widget's, and the screen's first few that still fit."""
         shown = [
             active
             for active in get_active_bindings(self.screen)
             if active.binding.show and active.binding.key_display  # not Textual's own
         ]
+        kept = sorted(shown, key=lambda each: (each.node is not self.app, each.node is self.screen))
+        shown = [each for each in shown if each in kept[:MAX_KEY_COUNT]]
         self.screen_keys = tuple(each.binding for each in shown if each.node is not self.app)
         app_keys = (each.binding for each in shown if each.node is self.app)
         self.app_keys = tuple(sorted(app_keys, key=lambda binding: binding.description))
 
     def render(self) -> Content:
-        rows = self._wrap_keys(Content("  "))
-        return Content("\n").join(rows if len(rows) <= ROW_COUNT else self._wrap_keys(Content(" ")))
-
-    def _wrap_keys(self, gap: Content) -> list[Content]:
-        """The screen's keys flow from the top left; the app's are in the bottom right corner."""
+        """Lay out the screen's keys from the top left, and the app's at the bottom right."""
         width = self.screen.size.width - self.styles.gutter.width
         rows: list[Content] = []
         for label in map(_format_key, self.screen_keys):
-            if rows and (row := rows[-1] + gap + label).cell_length <= width:
+            if rows and (row := rows[-1] + _GAP + label).cell_length <= width:
                 rows[-1] = row
             else:
                 rows.append(label)
-        rows += [Content()] * (ROW_COUNT - len(rows))
-        corner = gap.join(map(_format_key, self.app_keys))
-        if (rows[-1] + gap + corner).cell_length > width:
-            rows.append(Content())
-        rows[-1] += corner.pad_left(max(0, width - rows[-1].cell_length - corner.cell_length))
-        return rows
+        rows += [Content()] * (_ROW_COUNT - len(rows))
+        corner = _GAP.join(map(_format_key, self.app_keys))
+        rows[-1] += corner.pad_left(max(2, width - rows[-1].cell_length - corner.cell_length))
+        return Content("\n").join(rows)
 
     def action_press_key(self, key: str) -> None:
         self.app.simulate_key(key)

@@ -102,7 +102,7 @@ def _fit_columns(infos: list[RunInfo], table_width: int) -> list[RunColumn]:
 
 class RunsTable(DataTable[_Cell | Text]):
     BINDINGS = [
-        bind_key("up", "cursor_up", "run", "Choose a run; also page up and down, home, end", "↑↓"),
+        bind_key("up", "cursor_up", "", "Choose a run; also page up and down, home, end", "↑↓"),
         bind_key("home", "scroll_top"),
         bind_key("end", "scroll_bottom"),
     ]

@@ -51,26 +51,20 @@ class TrainScreen(Page):
         bind_key("space", "start_run", "train", "Start a run; then pause and resume it"),
         bind_key("space", "pause_run", "pause"),
         bind_key("space", "resume_run", "resume"),
+        bind_key("x", "stop_run", "stop+save", "Stop the run and keep what it has learned"),
+        bind_key("escape", "show_charts", "charts", "", "esc"),
         bind_key("g", "open_run('watch')", "watch it", "Open the finished run in Watch or Play"),
         bind_key("g", "open_run('play')", "play it"),
-        bind_key("x", "stop_run", "stop+save", "Stop the run and keep what it has learned"),
-        *bind_minus_plus("change_speed", "speed", "Slow a run enough to follow it"),
-        bind_key("n", "step_once", "one update", "Pause, make one update, and see its arithmetic"),
-        bind_key("a", "choose_agent", "", "Train your own agent, from a .py file"),
         bind_key("r", "reload_agent", "reload", "Read your agent's file again, and train it"),
         bind_key("l", "toggle_log", "log", "What your agent printed, and its errors"),
-        bind_key(
-            "y", "cycle_measure", "curve", "Plot the score, the return, or a learner's metric"
-        ),
+        bind_key("a", "choose_agent", "your agent", "Train your own agent, from a .py file"),
+        bind_key("n", "step_once", "one update", "Pause, make one update, and see its arithmetic"),
+        bind_key("o", "open_maze", "maze", "Choose a maze: from the gallery, generated or a file"),
+        bind_key("m", "repeat_run", "seeds", "Repeat these settings over seeds, and compare"),
+        *bind_minus_plus("change_speed", "speed", "Slow a run enough to follow it"),
         bind_key("v", "toggle_policy_size", "enlarge", "Enlarge the policy panel, or go back"),
         bind_key("e", "edit_maze", "edit", "Edit walls and rewards during a slow run"),
-        bind_key("escape", "show_charts", "charts", "", "esc"),
-        bind_key(
-            "m", "repeat_run", "seeds", "Repeat these settings over several seeds, and compare"
-        ),
-        bind_key(
-            "o", "open_maze", "maze", "Train on a maze from the gallery, a generator or a file"
-        ),
+        bind_key("y", "swap_measure", "curve", "Plot the score or the return"),
     ]
 
     is_stepping = var(False, toggle_class="-stepping")  # whether the update trace is shown
