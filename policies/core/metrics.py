@@ -74,7 +74,10 @@ def is_score_at_odds(row: Row) -> bool:
     counts_routes = to_optional(row.get("goal_rate")) is not None and "optimal_steps" not in row
     if score is None or mean is None or best is None or not counts_routes:
         return False
-    return (score == 1) != math.isclose(mean, best, rel_tol=1e-9, abs_tol=1e-9)
+    # The margins of 1% let a few of many boards have a pit that pays more.
+    if score == 1:
+        return not math.isclose(mean, best, rel_tol=0.01)
+    return score < 0.99 and math.isclose(mean, best)
 
 
 def to_fractions(counts: Iterable[int]) -> list[float]:

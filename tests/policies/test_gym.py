@@ -128,9 +128,10 @@ def test_a_policy_takes_and_gives_values_of_spaces_that_do_not_start_at_0(
 
 def test_blackjack_takes_tuples_and_repeats_by_seed():
     def train_table(seed):
-        learner = Job.from_names("gym:Blackjack-v1", seed=seed, step_size=0.2).create_learner()
+        job = Job.from_names("gym:Blackjack-v1", seed=seed, step_size=0.2)
+        learner = job.create_learner()
         learner.advance(3000, 3000)
-        return find_environment("gym:Blackjack-v1").load_policy_class()(*learner.get_parameters())
+        return job.recipe.environment.create_policy(learner.get_parameters(), job.task)
 
     policy = train_table(0)
     assert have_equal_weights(policy, train_table(0))

@@ -16,7 +16,7 @@ def create_policy(environment):
     model, weights = job.create_learner().get_parameters()
     for table in weights.values():
         table[:, 1] = 1
-    return job.recipe.environment.load_policy_class()(model, weights).attach_task(job.task)
+    return job.recipe.environment.create_policy((model, weights), job.task)
 
 
 @pytest.mark.parametrize(

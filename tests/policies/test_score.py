@@ -111,3 +111,8 @@ def test_the_return_leads_where_the_score_disagrees(discount, summary, cell):
 
 def test_a_draw_in_self_play_does_not_contradict_a_weak_score():
     assert describe_score({"score": 0.75, "mean_return": 0, "optimal_return": 0}) == "score 75.0%"
+
+
+def test_a_few_boards_on_which_a_pit_pays_more_do_not_contradict_a_perfect_score():
+    metrics = {"score": 1, "goal_rate": 1, "mean_return": -24.128, "optimal_return": -24.125}
+    assert format_score(metrics) == "100%"

@@ -52,16 +52,14 @@ def test_the_best_run_is_the_highest_score_that_fits(table, weak_table, network)
     assert (
         run_store.find_best_run(lambda info: info.environment == "tictactoe").info.name == "table"
     )
-    assert (
-        run_store.find_best_run(
-            lambda info: create_maze_task(info).covers_maze(BOOK_MAZE)
-        ).info.name
-        == "network"
-    )
-    assert (
-        run_store.find_best_run(lambda info: create_maze_task(info).covers_maze(GALLERY["spiral"]))
-        is None
-    )
+
+    def find_run_for(maze):
+        return run_store.find_best_run(
+            lambda info: info.environment == "maze" and create_maze_task(info).covers_maze(maze)
+        )
+
+    assert find_run_for(BOOK_MAZE).info.name == "network"
+    assert find_run_for(GALLERY["spiral"]) is None
 
 
 def test_a_name_is_any_text_and_never_a_path(table, home):
