@@ -1,15 +1,19 @@
-"""A `QFunction` as a torch module, and the process-wide torch state that training needs."""
+"""The torch side of networks: extra layers, conversion to the stored model, and configuration."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from engine.arrays import Floats
+from engine.environments.interfaces import Box, Discrete, Space
 from policies.components.q_functions import QFunction
-from policies.core.model import NUMPY, Array, Backend, Weights
+from policies.core.model import NUMPY, Array, Backend, Parameters, Weights
+from policies.models import layers
+from policies.models.network import Branch, Network, Output
 
 TORCH = Backend(array=torch.from_numpy, affine=torch.addmm, relu=torch.relu, max=torch.amax)
 
@@ -19,6 +23,122 @@ with torch.inference_mode(False), torch.enable_grad():
     _parameter = torch.zeros(1, requires_grad=True)
     _parameter.sum().backward()  # type: ignore[no-untyped-call]
     torch.optim.Adam([_parameter]).step()
+
+
+class Rescale(nn.Module):
+    """(input − center) × scale, within ±`clip`. Running statistics can update both in place."""
+
+    def __init__(self, center: Floats, scale: Floats, clip: float | None = None) -> None:
+        super().__init__()
+        self.center = nn.Buffer(torch.tensor(center, dtype=torch.float32))
+        self.scale = nn.Buffer(torch.tensor(scale, dtype=torch.float32))
+        self.clip = clip
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        outputs = (inputs - self.center) * self.scale
+        return outputs.clamp(-self.clip, self.clip) if self.clip else outputs
+
+
+class Multiply(nn.Module):
+    def __init__(self, factor: float) -> None:
+        super().__init__()
+        self.factor = factor
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return inputs * self.factor
+
+
+class OneHot(nn.Module):
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.size = size
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return torch.zeros(len(inputs), self.size).scatter_(1, inputs.long()[:, None], 1.0)
+
+
+class Mirror(nn.Module):
+    """The pair (−input, input) along a new axis after the batch's."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return torch.stack([-inputs, inputs], dim=1)
+
+
+def create_input_layer(space: Space) -> tuple[nn.Module, int]:
+    """Return a layer that makes observations of `space` one-hot or within ±1, and its width."""
+    if isinstance(space, Discrete):
+        return OneHot(space.n), space.n
+    center, radius = (space.high + space.low) / 2, (space.high - space.low) / 2
+    return Rescale(center, 1 / np.where(radius > 0, radius, 1)), len(center)
+
+
+def view_network(
+    policy: nn.Sequential,
+    output: Output = "action-values",
+    bounds: Box | None = None,
+    **others: nn.Sequential | Tensor,
+) -> Parameters:
+    """Return `policy` as a `Network`, with numpy arrays that share the memory of its weights.
+
+    The arrays follow the optimizer's steps, so a learner can act through them, which is faster
+    than torch on small batches. `Parameters.copy` saves them, and `load_weights` restores them.
+    `bounds` is the space of continuous actions. `others` are kept by name, such as `critic`.
+    """
+    weights: Weights = {}
+
+    def convert_sequence(sequence: nn.Sequential, prefix: str) -> tuple[layers.AnyLayer, ...]:
+        modules = _list_modules(sequence)
+        for name, tensor in nn.Sequential(*modules).state_dict(prefix=prefix).items():
+            weights[name] = tensor.numpy()
+        return tuple(map(_convert_module, modules))
+
+    policy_layers, branches, extra_weights = convert_sequence(policy, ""), [], []
+    for name, other in others.items():
+        if isinstance(other, Tensor):
+            weights[name] = np.atleast_1d(other.detach().numpy())
+            extra_weights.append((name, weights[name].shape))
+        else:
+            branches.append(Branch(name, convert_sequence(other, f"{name}.")))
+    low, high = (tuple(each.tolist()) for each in bounds) if bounds else ((), ())
+    model = Network(policy_layers, output, low, high, tuple(branches), tuple(extra_weights))
+    return Parameters(model, weights)
+
+
+def _list_modules(module: nn.Module) -> list[nn.Module]:
+    """Return the layers of `module`, with those of nested sequences in line."""
+    if not isinstance(module, nn.Sequential):
+        return [module]
+    return [each for child in module for each in _list_modules(child)]
+
+
+def _convert_module(module: nn.Module) -> layers.AnyLayer:
+    match module:
+        case nn.Linear(bias=Tensor()):
+            return layers.Linear(module.in_features, module.out_features)
+        case nn.Conv2d(bias=Tensor(), dilation=(1, 1), groups=1, padding_mode="zeros"):
+            pairs = module.kernel_size, module.stride, module.padding
+            if all(isinstance(pair, tuple) and pair[0] == pair[1] for pair in pairs):
+                sizes = (int(pair[0]) for pair in pairs)
+                return layers.Conv2d(module.in_channels, module.out_channels, *sizes)
+        case nn.LayerNorm(bias=Tensor()):
+            return layers.LayerNorm(tuple(module.normalized_shape), module.eps)
+        case nn.ReLU():
+            return layers.ReLU()
+        case nn.Tanh():
+            return layers.Tanh()
+        case nn.Flatten(start_dim=1, end_dim=-1):
+            return layers.Flatten()
+        case nn.Unflatten(dim=1 | -1):
+            return layers.Unflatten(tuple(map(int, module.unflattened_size)))
+        case Rescale():
+            return layers.Rescale(len(module.center), module.clip)
+        case Multiply():
+            return layers.Multiply(module.factor)
+        case OneHot():
+            return layers.OneHot(module.size)
+        case Mirror():
+            return layers.Mirror()
+    raise TypeError(f"a stored network cannot hold the layer {module}")
 
 
 class QNetwork(nn.Module):

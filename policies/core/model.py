@@ -1,12 +1,12 @@
 """What every model offers, and the few array operations that networks are written in."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from msgspec import Struct
 
-from engine import Maze
+from engine import InputError, Maze
 from engine.arrays import Floats
 from engine.environments.interfaces import Actions, Observation, Observations, Task
 from engine.mazes.maze_set import MazeSet
@@ -40,10 +40,15 @@ def compute_greedy_probabilities(values: Floats) -> Floats:
 
 
 class Model(Struct, frozen=True, tag_field="kind"):
-    # Whether its policy samples actions by `compute_action_probabilities` instead of being greedy.
-    is_stochastic: ClassVar[bool] = False
-    # If not, its "action values" only mark the greedy action.
-    has_values: ClassVar[bool] = True
+    @property
+    def is_stochastic(self) -> bool:
+        """Whether the policy samples by `compute_action_probabilities` instead of being greedy."""
+        return False
+
+    @property
+    def has_values(self) -> bool:
+        """Whether the "action values" do more than mark the greedy action."""
+        return True
 
     def get_weight_shapes(self) -> Shapes:
         """The name and shape of each weight array."""
@@ -82,6 +87,18 @@ class Model(Struct, frozen=True, tag_field="kind"):
 class Parameters(NamedTuple):
     model: Model
     weights: Weights
+
+    def copy(self) -> "Parameters":
+        return Parameters(self.model, {name: each.copy() for name, each in self.weights.items()})
+
+    def load_weights(self, weights: Weights | None) -> None:
+        """Overwrite the arrays in place with `weights`, those of a run to continue, if given."""
+        if weights is None:
+            return
+        if {name: each.shape for name, each in weights.items()} != self.model.get_weight_shapes():
+            raise InputError("this run cannot be continued with settings that change its layers")
+        for name, array in self.weights.items():
+            array[...] = weights[name]
 
 
 class MazeModel(Model, frozen=True):

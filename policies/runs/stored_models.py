@@ -6,6 +6,7 @@ from policies.models.dense import Dense
 from policies.models.extended_tables import AveragedTable, PlannedTable
 from policies.models.mlp import MLP
 from policies.models.n_tuples import NTuples
+from policies.models.network import Network
 from policies.models.planner import Planner
 from policies.models.q_table import QTable
 from policies.models.softmax import Softmax
@@ -15,6 +16,7 @@ from policies.models.value_tables import ValueTables
 
 AnyModel = (
     Dense
+    | Network
     | Planner
     | QTable
     | ValueTables

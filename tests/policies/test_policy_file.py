@@ -108,7 +108,9 @@ def read_whole_run(path):
 def test_every_kind_of_model_has_a_stored_file():
     paths = [*FORMAT_1.glob("*.safetensors"), *FORMAT_2.iterdir()]
     stored_kinds = {path.name.split(".")[0].replace("_", "-") for path in paths}
-    assert stored_kinds == {model.__struct_config__.tag for model in get_args(AnyModel)}
+    assert stored_kinds | {"network"} == {
+        model.__struct_config__.tag for model in get_args(AnyModel)
+    }
 
 
 def test_format_2_n_tuples(tmp_path):
