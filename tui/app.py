@@ -138,21 +138,16 @@ class RLBookApp(AppServices, inherit_bindings=False):
 
     async def on_ready(self) -> None:
         """Keys that are pressed meanwhile wait in the queue, and reach the page."""
-        from policies.storage.run_store import list_runs
         from tui.dialogs.welcome import Welcome, is_first_launch
         from tui.job_notifications import report_job_problem
 
         self.job_listeners.append(partial(report_job_problem, self))
-        if self.request and self.request.screen == "play" and not self.request.run:
-            self.training_manager.pool.warm_up_worker([])  # it may have to train the opponent
         is_welcome_due = not self.request and is_first_launch()
         page_name = self.request.page_name if self.request else PAGES[0].name
         await self.push_screen(page_name)
         self.report_unreadable_scores(page_name)
         if is_welcome_due:
             await self.push_screen(Welcome())
-        # Fill the cache of listings now, so that no screen waits for hundreds of files.
-        self.screen.call_after_refresh(self.run_worker, list_runs, thread=True)
 
     def on_unmount(self) -> None:
         self.exit_messages += self.training_manager.close()

@@ -1,5 +1,6 @@
 """A child process and the pipe to it, which behave alike on Unix and Windows."""
 
+import atexit
 import multiprocessing
 import signal
 import sys
@@ -38,6 +39,8 @@ class ChildProcess:
         finally:
             signal.signal(signal.SIGINT, previous_handler)
         child_connection.close()
+        # At exit, multiprocessing sends SIGTERM and waits, but a child may handle that signal.
+        atexit.register(self.kill)
 
     @property
     def is_alive(self) -> bool:
@@ -80,6 +83,7 @@ class ChildProcess:
     def kill(self, *, wait_for_exit: bool = False) -> None:
         """Kill the child, and discard its unread messages. Another thread may be receiving."""
         self.is_finished = True
+        atexit.unregister(self.kill)
         self._process.kill()  # multiprocessing reaps it at the next start, or at exit
         if wait_for_exit:
             self._process.join()

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from multiprocessing.connection import wait
 from pathlib import Path
 from time import monotonic
+from typing import Any
 
-from policies.processes.spawning import poll_connection, spawn_process
+from policies.processes.child_process import ChildProcess, ProcessExited
 from policies.storage.locks import remove_stale_locks
 from policies.training.job import Job
 from policies.training.messages import (
@@ -25,9 +24,7 @@ from policies.training.worker import serve_jobs
 from policies.user_code.output import AgentOutput, OutputBuffer
 
 CLOSE_TIMEOUT_SECONDS = 5.0  # for a worker to save its run before it is killed
-# After `stop_job`, a user's agent that has not returned is interrupted, and failing that, killed.
-INTERRUPT_DELAY_SECONDS = 0.4
-KILL_DELAY_SECONDS = 0.8
+INTERRUPT_DELAY_SECONDS = 0.4  # after `stop_job`, for a user's agent to return
 AGENT_KILLED = "the agent did not respond, so its process was killed"
 WORKER_DIED = "the training process died"
 
@@ -64,59 +61,55 @@ class _Worker:
     def __init__(self, warm_up_jobs: Sequence[Job] = ()) -> None:
         self.handle: JobHandle | None = None
         self.is_ready = False
-        self.stop_time: float | None = None  # when a user's agent was told to stop
-        self._is_interrupted = False
+        self.is_stopping_agent = False
         self._loading_algorithm = warm_up_jobs[0].recipe.algorithm if warm_up_jobs else None
-        self.process, self.connection = spawn_process(serve_jobs, warm_up_jobs)
+        self.child = ChildProcess(serve_jobs, warm_up_jobs)
 
     def exchange_messages(self) -> bool:
-        """Receive messages, send the job once it is ready, and return whether `handle` changed."""
+        """Receive messages, send the job and its commands, and return whether `handle` changed."""
         has_changed = False
-        while poll_connection(self.connection):
-            message = self.connection.recv()
+        for message in self.child.receive_messages():
             if isinstance(message, WorkerReady):
                 self.is_ready = True
             elif isinstance(message, WorkerWarm):
                 self._loading_algorithm = None
-            elif self.handle and isinstance(message, AgentOutput):
-                self.handle.output.write(message.text)
-                has_changed = True
-            elif self.handle and isinstance(message, ProgressReport):
-                self.handle.report, has_changed = message, True
             elif self.handle:
-                self.handle.result, self.handle, has_changed = message, None, True
-        if self.is_ready and self.handle:
-            self.is_ready = False
-            self.connection.send((self.handle.job, self.handle.path, self.handle.pending_commands))
-            self.handle.pending_commands = []
+                self._update_handle(self.handle, message)
+                has_changed = True
+        if (handle := self.handle) and self.is_ready:
+            self.child.send((handle.job, handle.path, handle.pending_commands))
+            self.is_ready, handle.pending_commands = False, []
+        while handle and handle.report and handle.pending_commands:
+            self.child.send(handle.pending_commands.pop(0))
         return has_changed
 
-    def enforce_stop(self) -> None:
-        if self.handle and self.stop_time is not None:
-            elapsed = monotonic() - self.stop_time
-            if elapsed > KILL_DELAY_SECONDS and self._is_interrupted:
-                self.process.kill()
-                self.process.join()
-            elif elapsed > INTERRUPT_DELAY_SECONDS and not self._is_interrupted:
-                self.process.terminate()
-                self._is_interrupted = True
+    def _update_handle(self, handle: JobHandle, message: Any) -> None:
+        if isinstance(message, AgentOutput):
+            handle.output.write(message.text)
+        elif isinstance(message, ProgressReport):
+            handle.report = message
+        elif isinstance(message, ProcessExited):
+            cause, path = AGENT_KILLED if self.is_stopping_agent else WORKER_DIED, handle.path
+            save_status = f"its last save is {path}" if path.exists() else "nothing was saved"
+            handle.result = JobFailed(f"{cause}; {save_status}")
+        else:
+            handle.result, self.handle = message, None
+            if handle.job.recipe.agent:  # its code may have changed anything
+                self.child.kill()
 
     def can_start(self, job: Job) -> bool:
-        """A job does not wait for a warm-up that loads another algorithm's libraries."""
-        if self.handle or not self.process.is_alive():
+        """Return whether this worker is idle, and not warming up another algorithm than `job`'s."""
+        if self.handle:
             return False
-        with suppress(EOFError, OSError):
-            self.exchange_messages()
+        self.exchange_messages()
         loading = self._loading_algorithm
-        return loading is None or loading.entry_point == job.recipe.algorithm.entry_point
-
-    def kill(self) -> None:
-        self.process.kill()
-        self.process.join()
-        self.connection.close()
+        is_suitable = loading is None or loading.entry_point == job.recipe.algorithm.entry_point
+        return is_suitable and self.child.is_alive
 
 
 class WorkerPool:
+    """Trains each job in a worker process. Call `poll` several times a second."""
+
     def __init__(self) -> None:
         self._workers: list[_Worker] = []
         self._queue: list[JobHandle] = []
@@ -127,10 +120,8 @@ class WorkerPool:
         return [worker.handle for worker in self._workers if worker.handle] + self._queue
 
     def warm_up_worker(self, jobs: Sequence[Job]) -> None:
-        """Unless a job is running, replace the idle worker with one that loads what `jobs` need."""
-        if not self.handles:
-            for worker in list(self._workers):
-                self._remove_worker(worker)
+        """Start a worker that loads the libraries of `jobs`, unless the pool has one already."""
+        if not self._workers:
             self._workers.append(_Worker(jobs))
 
     def submit_job(self, job: Job, path: Path, *, urgent: bool = False) -> JobHandle:
@@ -145,22 +136,18 @@ class WorkerPool:
     def send_command(self, handle: JobHandle, command: WorkerCommand) -> None:
         worker = self._find_worker(handle)
         if worker and handle.report:
-            with suppress(OSError):  # `poll` will find that it has died
-                worker.connection.send(command)
+            worker.child.send(command)
         else:
             handle.pending_commands.append(command)
 
     def stop_job(self, handle: JobHandle) -> None:
         """Stop the job and save its run. A job that has not started is cancelled."""
         worker = self._find_worker(handle)
-        if (
-            worker
-            and (handle.has_started or poll_connection(worker.connection))
-            and not worker.is_ready
-        ):
+        if worker and (handle.has_started or worker.child.has_message) and not worker.is_ready:
             self.send_command(handle, Stop())
-            if handle.job.recipe.agent:
-                worker.stop_time = worker.stop_time or monotonic()
+            if handle.job.recipe.agent and not worker.is_stopping_agent:
+                worker.is_stopping_agent = True
+                worker.child.interrupt_after(INTERRUPT_DELAY_SECONDS)
         elif not handle.result:
             handle.result = JobFailed(CANCELLED_BEFORE_START)
             if worker:
@@ -173,27 +160,15 @@ class WorkerPool:
         while self._queue and len(self.handles) - len(self._queue) < count_usable_cores():
             self._assign_worker(self._queue.pop(0))
         if timeout and self._workers:
-            wait([worker.connection for worker in self._workers], timeout)
+            ChildProcess.wait_for_message([worker.child for worker in self._workers], timeout)
 
         changed_handles = []
         for worker in list(self._workers):
             handle = worker.handle
-            try:
-                worker.enforce_stop()
-                has_changed = worker.exchange_messages()
-                while handle and handle.report and handle.pending_commands:
-                    self.send_command(handle, handle.pending_commands.pop(0))
-            except (EOFError, OSError):
-                self._remove_worker(worker)
-                has_changed = True
-                if handle and not handle.result:
-                    cause = AGENT_KILLED if worker.stop_time else WORKER_DIED
-                    handle.result = _describe_worker_death(cause, handle.path)
-            else:
-                if handle and handle.result and handle.job.recipe.agent:
-                    self._remove_worker(worker)
-            if handle and has_changed:
+            if worker.exchange_messages() and handle:
                 changed_handles.append(handle)
+            if worker.child.is_finished:
+                self._remove_worker(worker)
 
         # One idle process stays, with torch loaded, so that the next run starts at once.
         if not self._queue:
@@ -222,12 +197,7 @@ class WorkerPool:
         return next((worker for worker in self._workers if worker.handle is handle), None)
 
     def _remove_worker(self, worker: _Worker) -> None:
-        worker.kill()
+        worker.child.kill(wait_for_exit=True)  # so that its locks are stale
         self._workers.remove(worker)
         if worker.handle:
             remove_stale_locks(worker.handle.path.resolve().parent)
-
-
-def _describe_worker_death(cause: str, path: Path) -> JobFailed:
-    save_status = f"its last save is {path}" if path.exists() else "nothing was saved"
-    return JobFailed(f"{cause}; {save_status}")

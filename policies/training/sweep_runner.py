@@ -9,7 +9,7 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import islice
 from threading import Event, Lock
 from time import perf_counter, thread_time
@@ -25,6 +25,7 @@ from policies.training.job import Job
 from policies.training.pool import count_usable_cores
 from policies.training.sweep_measurements import Measurement, RunBatch
 from policies.training.sweep_statistics import Moments
+from policies.user_code.process import IsolatedProcess
 
 MAX_RUNS = 100_000  # of one job
 MAX_TOTAL_EPISODES = 10**10  # over all jobs and runs
@@ -126,6 +127,13 @@ def check_total_episodes(jobs: Sequence[Job], run_count: int) -> None:
 def compute_plot(request: PlotRequest) -> Plot:
     """The finished plot."""
     return deque(iterate_plots(request), maxlen=1)[0]
+
+
+def start_plot_process(request: PlotRequest) -> IsolatedProcess[Plot]:
+    """Start a process whose results are the plots that `iterate_plots` yields for `request`."""
+    return IsolatedProcess(
+        partial(iterate_plots, request), is_final=lambda plot: plot.status == PlotStatus.FINISHED
+    )
 
 
 def iterate_plots(request: PlotRequest) -> Generator[Plot, None, None]:

@@ -3,7 +3,6 @@
 import os
 import signal
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from time import monotonic
@@ -12,7 +11,7 @@ import numpy as np
 
 from engine import InputError
 from policies.core.interfaces import ObservableLearner
-from policies.processes.spawning import poll_connection
+from policies.processes.child_process import poll_connection
 from policies.runs.run import Run
 from policies.storage.locks import lock_file
 from policies.storage.run_store import with_name
@@ -37,6 +36,7 @@ from policies.user_code.errors import AgentError, AgentInterrupted, format_trace
 from policies.user_code.isolation import AgentChannel
 
 REPORT_INTERVAL_SECONDS = 0.1
+ORPHAN_TIMEOUT_SECONDS = 2.0  # for the run of a user's agent to be saved after the parent has died
 
 Sender = Callable[[object], None]
 
@@ -46,30 +46,28 @@ def serve_jobs(connection: Connection, warm_up_jobs: Sequence[Job]) -> None:
 
     Until the first arrives, start each of `warm_up_jobs` and discard it. That loads its libraries.
     """
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent sends Stop; Windows inherits nothing
     if hasattr(signal, "SIGHUP"):  # when the window is closed, live long enough to save
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
     if hasattr(os, "nice"):  # on two cores, the app and its terminal must not wait for training
         os.nice(10)
-    with suppress(EOFError, OSError):
+    connection.send(WorkerReady())
+    for job in warm_up_jobs:
+        if not poll_connection(connection):
+            trainer = Trainer(job)
+            trainer.compile_loop()
+            trainer.advance()
+    if warm_up_jobs:
+        connection.send(WorkerWarm())
+    while True:
+        while not isinstance(request := connection.recv(), tuple):
+            pass  # a command that came too late for the previous job
+        job, path, commands = request
+        if job.recipe.agent:  # its code may change anything, so this process ends with it
+            channel = AgentChannel(connection, ORPHAN_TIMEOUT_SECONDS)
+            channel.send(_run_job(connection, channel.send, job, path, commands))
+            return
+        connection.send(_run_job(connection, connection.send, job, path, commands))
         connection.send(WorkerReady())
-        for job in warm_up_jobs:
-            if not poll_connection(connection):
-                trainer = Trainer(job)
-                trainer.compile_loop()
-                trainer.advance()
-        if warm_up_jobs:
-            connection.send(WorkerWarm())
-        while True:
-            while not isinstance(request := connection.recv(), tuple):
-                pass  # a command that came too late for the previous job
-            job, path, commands = request
-            if job.recipe.agent:  # its code may change anything, so this process ends with it
-                channel = AgentChannel(connection)
-                channel.send(_run_job(connection, channel.send, job, path, commands))
-                return
-            connection.send(_run_job(connection, connection.send, job, path, commands))
-            connection.send(WorkerReady())
 
 
 def _run_job(

@@ -1,8 +1,10 @@
 """A user's agent with its settings, which derive from the keyword arguments of its constructor."""
 
 import inspect
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from engine.settings import SettingSpec, Value
 from policies.components.hyperparameters import define_discount, define_epsilon, define_step_size
 from policies.core.specs import AgentSource, UserAgent
 from policies.user_code.errors import AgentError
+from policies.user_code.process import LOAD_TIMEOUT_SECONDS, IsolatedProcess
 from policies.user_code.source import create_source
 
 MAX_MAGNITUDE = 10**12
@@ -66,9 +69,18 @@ class FreeSettingSpec(SettingSpec):
 
 
 def inspect_agent(source: AgentSource) -> UserAgent:
-    """This runs a file's code. `AgentProcess` can call it in another process."""
+    """Load the class of `source`, which runs its file, and return the agent with its settings."""
     specs = (_create_spec(each) for each in list_parameters(source.load_class(), source.name))
     return UserAgent(source, {spec.name: spec for spec in specs if spec})
+
+
+def start_inspection(source: AgentSource) -> IsolatedProcess[UserAgent]:
+    """Start a process that calls `inspect_agent`, so that `source` does not run in this one."""
+    return IsolatedProcess(partial(_yield_agent, source), LOAD_TIMEOUT_SECONDS)
+
+
+def _yield_agent(source: AgentSource) -> Iterator[UserAgent]:
+    yield inspect_agent(source)
 
 
 def resolve_recipe(recipe: object) -> str | UserAgent | None:

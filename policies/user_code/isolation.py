@@ -15,7 +15,6 @@ from policies.user_code.errors import AgentInterrupted
 from policies.user_code.output import AgentOutput, OutputBuffer
 
 FLUSH_INTERVAL_SECONDS = 0.1
-ORPHAN_TIMEOUT_SECONDS = 2.0  # for a run to be saved after the parent process has died
 # Anywhere else, an exception could cut a message short.
 _INTERRUPTIBLE_MODULES = {
     f"policies.user_code.{name}" for name in ("adapter", "source", "learner", "evaluator")
@@ -23,20 +22,19 @@ _INTERRUPTIBLE_MODULES = {
 
 
 class AgentChannel:
-    """Creating one prepares this process for good, so the process must not be used again.
+    """Sends messages to the parent, and irreversibly prepares this process for a user's code.
 
     What is printed goes to the parent as `AgentOutput`. SIGTERM raises `AgentInterrupted` in the
-    agent. The process exits if the parent dies, even during an endless loop.
+    agent. The process exits `orphan_seconds` after the parent dies, even during an endless loop.
     """
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: Connection, orphan_seconds: float = 0) -> None:
+        self._connection, self._orphan_seconds = connection, orphan_seconds
         self._lock = RLock()
         self._output = sys.stdout = sys.stderr = OutputBuffer()
         null = os.open(os.devnull, os.O_RDWR)
         for descriptor in (0, 1, 2):  # C code and child processes must not reach the terminal
             os.dup2(null, descriptor)
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, _interrupt_agent)
         Thread(target=self._flush_until_orphaned, daemon=True).start()
 
@@ -58,7 +56,7 @@ class AgentChannel:
             while parent.is_alive():
                 self._flush_output()
                 time.sleep(FLUSH_INTERVAL_SECONDS)
-        time.sleep(ORPHAN_TIMEOUT_SECONDS)
+        time.sleep(self._orphan_seconds)
         os._exit(1)
 
 

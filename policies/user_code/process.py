@@ -1,14 +1,12 @@
-"""Calls a function that runs a user's code in a process of its own, with a timeout."""
+"""The parent's side of a process that may run a user's code."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
+from math import inf
 from multiprocessing.connection import Connection
-from time import monotonic
 from typing import Generic, TypeVar
 
-from policies.core.specs import UserAgent
-from policies.processes.spawning import poll_connection, spawn_process
-from policies.user_code.definition import inspect_agent
+from engine import InputError
+from policies.processes.child_process import ChildProcess, ProcessExited
 from policies.user_code.errors import (
     AgentError,
     AgentInterrupted,
@@ -18,85 +16,84 @@ from policies.user_code.errors import (
 )
 from policies.user_code.isolation import AgentChannel
 from policies.user_code.output import AgentOutput, OutputBuffer
-from policies.user_code.source import AgentFile
 
 Result = TypeVar("Result")
 
 LOAD_TIMEOUT_SECONDS = 120.0  # a busy machine is slow to import a large library
-KILL_DELAY_SECONDS = 0.5  # for an interrupted agent to report where it was
+PROCESS_DIED = "its process ended without a result, as after os._exit or a crash"
 
 
-class AgentProcess(Generic[Result]):
-    """Create it in the main thread, and call `poll` until it returns True.
+class IsolatedProcess(Generic[Result]):
+    """Receives what a picklable generator function yields and prints in a child process.
 
-    Then either `result` or `error` is set. `function` must be picklable.
+    Create it in the main thread, and call `poll` until `is_finished`.
     """
 
-    def __init__(self, function: Callable[[], Result], timeout_seconds: float) -> None:
-        self.result: Result | None = None
+    def __init__(
+        self,
+        generate_results: Callable[[], Iterator[Result]],
+        timeout_seconds: float = inf,
+        is_final: Callable[[Result], bool] = lambda result: True,
+    ) -> None:
+        """The child is killed after an error, or after the result for which `is_final` holds."""
+        self.result: Result | None = None  # the latest, which stays after `kill` or an error
         self.error: AgentError | None = None
         self.output = OutputBuffer()
+        self._timeout_seconds, self._is_final = timeout_seconds, is_final
         self._timeout_message = f"timeout: it did not finish in {timeout_seconds:g} seconds"
-        self._timeout_seconds = timeout_seconds
-        self._deadline = monotonic() + LOAD_TIMEOUT_SECONDS  # until the process has started
-        self._is_interrupted = False
-        self._process, self._connection = spawn_process(
-            _call_function, function, self._timeout_message
-        )
+        self._child = ChildProcess(_send_results, generate_results, self._timeout_message)
+        self._child.interrupt_after(max(LOAD_TIMEOUT_SECONDS, timeout_seconds))
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether the process has completed, failed or been killed."""
+        return self._child.is_finished
 
     def poll(self, timeout: float = 0) -> bool:
-        """Wait up to `timeout` seconds for a message, and return whether it has finished."""
-        if not self._connection.closed and poll_connection(self._connection, timeout):
-            self._receive_messages()
-        if not self._connection.closed and monotonic() > self._deadline:
-            if self._is_interrupted:
-                self.error = AgentError(self._timeout_message)
+        """Wait up to `timeout` seconds, and return whether a result, error or output arrived."""
+        has_changed = False
+        for message in self._child.receive_messages(timeout):
+            if message is None:  # the timeout does not include the start of the process
+                self._child.interrupt_after(self._timeout_seconds)
+                continue
+            has_changed = True
+            if isinstance(message, AgentOutput):
+                self.output.write(message.text)
+            elif isinstance(message, ProcessExited):
+                is_timeout = self._child.is_interrupted
+                self.error = AgentError(self._timeout_message if is_timeout else PROCESS_DIED)
+            elif isinstance(message, AgentError):
+                self.error = message
                 self.kill()
             else:
-                self._process.terminate()
-                self._is_interrupted, self._deadline = True, monotonic() + KILL_DELAY_SECONDS
-        return self._connection.closed
+                self.result = message
+                if self._is_final(message):
+                    self.kill()
+        return has_changed
+
+    def wait_until_finished(self) -> None:
+        try:
+            while not self.is_finished:
+                self.poll(0.05)
+        finally:
+            self.kill()
 
     def kill(self) -> None:
-        self._process.kill()  # multiprocessing reaps it at the next start, or at exit
-        self._connection.close()
-
-    def _receive_messages(self) -> None:
-        while not self._connection.closed and poll_connection(self._connection):
-            try:
-                message = self._connection.recv()
-            except (EOFError, OSError):
-                died = "its process ended without a result, as after os._exit or a crash"
-                message = AgentError(self._timeout_message if self._is_interrupted else died)
-            if message is None:
-                self._deadline = monotonic() + self._timeout_seconds
-            elif isinstance(message, AgentOutput):
-                self.output.write(message.text)
-            else:
-                if isinstance(message, AgentError):
-                    self.error = message
-                else:
-                    self.result = message
-                self.kill()
+        self._child.kill()
 
 
-def start_inspection(file: AgentFile) -> AgentProcess[UserAgent]:
-    """Find the settings of the agent in `file`, without running it in this process."""
-    return AgentProcess(partial(inspect_agent, file), LOAD_TIMEOUT_SECONDS)
-
-
-def _call_function(
-    connection: Connection, function: Callable[[], object], timeout_message: str
+def _send_results(
+    connection: Connection, generate_results: Callable[[], Iterator[object]], timeout_message: str
 ) -> None:
     channel = AgentChannel(connection)
-    channel.send(None)  # the timeout does not include the start of the process
+    channel.send(None)
     try:
-        result = function()
-    except AgentError as error:
-        result = error
+        for result in generate_results():
+            channel.send(result)
+    except InputError as error:
+        channel.send(error if isinstance(error, AgentError) else AgentError(str(error)))
     except AgentInterrupted as error:
         message = f"{locate_exception(error)}{timeout_message}; is this an endless loop?"
-        result = AgentError(message, format_traceback(error))
+        channel.send(AgentError(message, format_traceback(error)))
     except BaseException as error:  # such as a KeyboardInterrupt that the agent raised
-        result = convert_exception(error, "while it ran")
-    channel.send(result)
+        channel.send(convert_exception(error, "while it ran"))

@@ -4,16 +4,15 @@ from unittest.mock import Mock
 
 import pytest
 
+from policies.processes import child_process
+from policies.processes.function_process import FunctionProcess
 from policies.training.job import Job
 from policies.training.messages import JobFailed
 from policies.training.pool import WORKER_DIED, WorkerPool
-from policies.training.sweep_process import PROCESS_DIED, PlotProcess
-from policies.user_code.process import AgentProcess
+from policies.user_code.process import PROCESS_DIED, IsolatedProcess
 
 
 class BrokenConnection:
-    closed = False
-
     def poll(self, timeout=0):
         raise BrokenPipeError
 
@@ -24,27 +23,24 @@ class BrokenConnection:
         raise BrokenPipeError
 
     def close(self):
-        self.closed = True
+        pass
 
 
 @pytest.fixture(autouse=True)
 def mock_processes(monkeypatch):
-    for module in ("training.pool", "training.sweep_process", "user_code.process"):
-        monkeypatch.setattr(
-            f"policies.{module}.spawn_process", lambda *arguments: (Mock(), BrokenConnection())
-        )
+    context = Mock(Pipe=lambda: (BrokenConnection(), BrokenConnection()))
+    monkeypatch.setattr(child_process, "multiprocessing", Mock(get_context=lambda _: context))
 
 
-def test_an_agents_process_reports_its_death():
-    process = AgentProcess(print, 1)
+def test_an_isolated_process_reports_its_death():
+    process = IsolatedProcess(print, 1)
     assert process.poll()
-    assert "ended without a result" in str(process.error)
+    assert (process.is_finished, str(process.error)) == (True, PROCESS_DIED)
 
 
-def test_a_plots_process_reports_its_death():
-    process = PlotProcess(None)
-    assert process.poll()
-    assert process.error == PROCESS_DIED
+def test_a_function_process_reports_its_death():
+    with pytest.raises(ChildProcessError):
+        FunctionProcess().wrap_function(print)()
 
 
 def test_stopping_the_job_of_a_dead_worker_reports_its_death(tmp_path):

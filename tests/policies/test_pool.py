@@ -3,11 +3,13 @@
 import multiprocessing
 import os
 import signal
+from unittest.mock import Mock
 
 import pytest
 
 from engine import InputError
 from policies.policy_file import read_run
+from policies.processes.child_process import ChildProcess
 from policies.runs.run import StopReason
 from policies.storage.run_store import delete_run, rename_run
 from policies.training.job import Job
@@ -92,16 +94,14 @@ def test_a_run_cannot_be_renamed_or_deleted_until_it_stops_training(pool, home):
     assert list(home.iterdir()) == []
 
 
-def test_a_worker_ignores_sigint_without_inheriting_that():
-    context = multiprocessing.get_context("spawn")
-    connection, child_connection = context.Pipe()
-    process = context.Process(target=serve_jobs, args=(child_connection, ()))
-    process.start()
-    connection.recv()
-    os.kill(process.pid, signal.SIGINT)
-    connection.close()
-    process.join()
-    assert process.exitcode == 0
+def test_a_worker_ignores_sigint_without_inheriting_that(monkeypatch):
+    monkeypatch.setattr("policies.processes.child_process.signal", Mock())  # in this process only
+    child = ChildProcess(serve_jobs, ())
+    next(child.receive_messages(None))
+    os.kill(child._process.pid, signal.SIGINT)
+    child._connection.close()
+    child._process.join()
+    assert child._process.exitcode == 0
 
 
 def test_a_worker_has_a_lower_priority_than_the_app(pool, home):
@@ -140,15 +140,13 @@ def test_a_job_does_not_wait_for_the_warm_up_of_another_algorithm(pool, home):
     assert len(multiprocessing.active_children()) == 2
 
 
-def test_a_warm_up_replaces_an_idle_worker_and_leaves_a_busy_one(pool, home):
+def test_a_warm_up_keeps_an_idle_or_busy_worker(pool, home):
     pool.warm_up_worker([])
-    (cold_worker,) = multiprocessing.active_children()
+    (worker,) = multiprocessing.active_children()
     pool.warm_up_worker([ENDLESS_JOB])
-    (warm_worker,) = multiprocessing.active_children()
-    assert warm_worker is not cold_worker
     pool.submit_job(ENDLESS_JOB, home / "run", urgent=True)
     pool.warm_up_worker([])
-    assert multiprocessing.active_children() == [warm_worker]
+    assert multiprocessing.active_children() == [worker]
 
 
 def test_a_warm_worker_applies_a_pause_before_its_first_step(pool, home):

@@ -14,10 +14,15 @@ from policies.core.plot import PlotStatus
 from policies.registry import ALGORITHMS
 from policies.training import sweep_runner, train
 from policies.training.sweep import SweepRequest, run_sweep
-from policies.training.sweep_process import PROCESS_DIED, PlotProcess
-from policies.training.sweep_runner import MAX_PARTIAL_POINTS, compute_plot, iterate_plots
+from policies.training.sweep_runner import (
+    MAX_PARTIAL_POINTS,
+    compute_plot,
+    iterate_plots,
+    start_plot_process,
+)
 from policies.training.sweep_statistics import Moments
 from policies.training.trainer import Trainer
+from policies.user_code.process import PROCESS_DIED
 from tests.policies.test_contracts import RECIPE_BY_ALGORITHM, create_short_job
 from tests.support import wait_until
 
@@ -151,15 +156,15 @@ def poll_until(process, condition):
 
 
 def test_a_process_gives_the_same_plot_or_its_error():
-    process = PlotProcess(SweepRequest("tictactoe", settings={"episodes": 50}, seed_count=2))
-    failing = PlotProcess(SweepRequest("tictactoe", metric="goal_rate"))
+    process = start_plot_process(SweepRequest("tictactoe", settings={"episodes": 50}, seed_count=2))
+    failing = start_plot_process(SweepRequest("tictactoe", metric="goal_rate"))
     poll_until(process, lambda: process.is_finished)
-    assert (process.error, process.plot.status) == (None, PlotStatus.FINISHED)
+    assert (process.error, process.result.status) == (None, PlotStatus.FINISHED)
     np.testing.assert_equal(
-        process.plot.series, run_sweep("tictactoe", seeds=2, episodes=50).series
+        process.result.series, run_sweep("tictactoe", seeds=2, episodes=50).series
     )
     poll_until(failing, lambda: failing.is_finished)
-    assert failing.error == "tic-tac-toe has no metric goal_rate"
+    assert str(failing.error) == "tic-tac-toe has no metric goal_rate"
 
 
 def has_exited(process_id):
@@ -170,24 +175,24 @@ def has_exited(process_id):
 
 
 def test_a_process_can_be_killed_and_its_death_is_reported():
-    killed, dying = PlotProcess(ENDLESS_REQUEST), PlotProcess(ENDLESS_REQUEST)
-    poll_until(killed, lambda: killed.plot.progress > 0)  # within its first run
+    killed, dying = start_plot_process(ENDLESS_REQUEST), start_plot_process(ENDLESS_REQUEST)
+    poll_until(killed, lambda: killed.result.progress > 0)  # within its first run
     killed.kill()
     assert (killed.is_finished, killed.poll(), killed.error) == (True, False, None)
-    wait_until(lambda: has_exited(killed._process.pid))
-    dying._process.kill()
+    wait_until(lambda: has_exited(killed._child._process.pid))
+    dying._child._process.kill()
     poll_until(dying, lambda: dying.is_finished)
-    assert dying.error == PROCESS_DIED
+    assert str(dying.error) == PROCESS_DIED
 
 
 def test_a_process_exits_when_its_parent_is_killed():
     program = (
         "import time\n"
         "from policies.training.sweep import SweepRequest\n"
-        "from policies.training.sweep_process import PlotProcess\n"
-        "process = PlotProcess(SweepRequest('tictactoe', settings={'episodes': 10**8}))\n"
+        "from policies.training.sweep_runner import start_plot_process\n"
+        "process = start_plot_process(SweepRequest('tictactoe', settings={'episodes': 10**8}))\n"
         "while not process.poll(): time.sleep(0.02)\n"
-        "print(process._process.pid, flush=True)\n"
+        "print(process._child._process.pid, flush=True)\n"
         "time.sleep(60)\n"
     )
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as parent:

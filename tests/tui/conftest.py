@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from policies.games.connect_four.levels import FIRST_RATING, LEVEL_COUNT
-from policies.processes import spawning as processes
+from policies.processes import child_process
 from policies.training.pool import WorkerPool
 from tests.support import create_untrained_run, save_run
 from tui.screens.play.connect_four_ratings import store_level_ratings
@@ -31,5 +31,5 @@ def fork_preloaded_workers(monkeypatch):
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["policies.training.worker", "numba", "torch._dynamo"])
     monkeypatch.setattr(
-        processes, "multiprocessing", SimpleNamespace(get_context=lambda _: context)
+        child_process, "multiprocessing", SimpleNamespace(get_context=lambda _: context)
     )

@@ -1,10 +1,10 @@
 import csv
 import multiprocessing
+from unittest.mock import Mock
 
 import pytest
 
 from policies.course.figures.catalog import FIGURES
-from policies.training import sweep_process
 from policies.training.sweep_runner import compute_plot
 from tests.support import save_run, train_cached, wait_until
 from tests.tui.driver import LARGE, open_app
@@ -15,17 +15,11 @@ def requests(monkeypatch):
     """Compute each plot in this process, which saves a second of imports, and list the requests."""
     received = []
 
-    class InlineProcess(sweep_process.PlotProcess):
-        def __init__(self, request):
-            received.append(request)
-            self.plot = self.error = None
-            self._connection, sender = multiprocessing.Pipe()
-            sender.send(compute_plot(request).limit_points(50))
+    def compute_inline(request):
+        received.append(request)
+        return Mock(result=compute_plot(request).limit_points(50), error=None, is_finished=True)
 
-        def kill(self):
-            self._connection.close()
-
-    monkeypatch.setattr("tui.screens.shared.plot_session.PlotProcess", InlineProcess)
+    monkeypatch.setattr("tui.screens.shared.plot_session.start_plot_process", compute_inline)
     return received
 
 

@@ -7,7 +7,7 @@ import click
 
 from policies.core.specs import UserAgent
 from policies.training.sweep import split_list
-from policies.user_code.process import start_inspection
+from policies.user_code.definition import start_inspection
 from policies.user_code.source import AgentFile
 from tui.cli.output import print_text, show_status
 from tui.cli.setting_options import SettingOption, create_option
@@ -60,12 +60,8 @@ def list_agent_paths() -> list[Path]:
 def _inspect_file(path: str) -> UserAgent:
     file = AgentFile.read_file(path)
     process = start_inspection(file)
-    try:
-        with show_status(f"Loading {file.name}", delay_seconds=3):
-            while not process.poll(0.05):
-                pass
-    finally:
-        process.kill()
+    with show_status(f"Loading {file.name}", delay_seconds=3):
+        process.wait_until_finished()
     if process.error:
         print_text(process.output.getvalue())  # otherwise, training will print it again
         raise process.error

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from threading import Event
-from time import sleep
 from typing import Any
 
 import click
@@ -16,9 +15,7 @@ from engine.arrays import Floats
 from policies.core.plot import Plot, PlotStatus, Series, ValueTable
 from policies.storage.output_paths import resolve_output_path
 from policies.storage.plot_export import check_plot_path, export_plot
-from policies.training.sweep_process import PlotProcess, has_user_agent
-from policies.training.sweep_runner import PlotRequest, iterate_plots
-from policies.user_code.errors import AgentError
+from policies.training.sweep_runner import PlotRequest, iterate_plots, start_plot_process
 from tui.cli.agent_output import OutputRelay
 from tui.cli.output import open_progress_bar, print_message, print_result, show_status
 from tui.cli.terminal import handle_stop_signals, raise_interrupt
@@ -42,7 +39,8 @@ def run_plot_command(
     if path and check_plot_path(path, input_paths, force=force):
         print_message(f"Replacing {path}")
     atexit.register(gc.freeze)  # collecting numba's objects would delay the exit by 0.3 s
-    plot = (_compute_in_process if has_user_agent(request) else _compute_with_progress)(request)
+    has_user_agent = any(experiment.job.recipe.agent for experiment in request.experiments)
+    plot = (_compute_in_process if has_user_agent else _compute_with_progress)(request)
     if path and (warning := export_plot(plot, path, force=force)):
         print_message(warning)
     lines = [*format_plot(plot), *[f"Saved {path}"] * bool(path)]
@@ -73,7 +71,7 @@ def _compute_with_progress(request: PlotRequest) -> Plot:
 
 def _compute_in_process(request: PlotRequest) -> Plot:
     """A user's agent may print, and only a process can be stopped in an endless loop."""
-    process = PlotProcess(request)
+    process = start_plot_process(request)
     try:
         with (
             handle_stop_signals(raise_interrupt),
@@ -81,17 +79,16 @@ def _compute_in_process(request: PlotRequest) -> Plot:
             closing(OutputRelay(process.output)) as relay,
         ):
             while not process.is_finished:
-                sleep(0.02)
-                process.poll()
+                process.poll(0.02)
                 relay.print_new_lines()
-                progress = process.plot.progress if process.plot else 0.0
+                progress = process.result.progress if process.result else 0.0
                 show_progress(progress, f"{progress:.0%} of the runs done".__str__)
     finally:
         process.kill()
     if process.error:
-        raise AgentError(process.error, process.traceback)
-    assert process.plot
-    return process.plot
+        raise process.error
+    assert process.result
+    return process.result
 
 
 def _summarize_plot(plot: Plot) -> dict[str, Any]:

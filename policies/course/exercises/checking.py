@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from policies.course.exercises.result import CheckResult
 from policies.storage.csv_export import escape_formula
 from policies.storage.output_paths import FileKind
 from policies.training.pool import count_usable_cores
-from policies.user_code.process import AgentProcess
+from policies.user_code.process import IsolatedProcess
 from policies.user_code.source import AgentFile
 
 TIMEOUT_SECONDS = 10.0  # of CPU time, for each trial
@@ -36,18 +36,20 @@ class CheckHandle:
         self, exercise: Exercise, path: Path, timeout_seconds: float = TIMEOUT_SECONDS
     ) -> None:
         self.result: CheckResult | None = None
-        self._process: AgentProcess[CheckResult] | None = None
+        self._process: IsolatedProcess[CheckResult] | None = None
         try:
             function = partial(_judge_file, exercise, AgentFile.read_file(path), timeout_seconds)
         except InputError as error:
             self.result = CheckResult(False, str(error))
         else:
             wall_seconds = max(MIN_WALL_SECONDS, WALL_SECONDS_PER_CPU_SECOND * timeout_seconds)
-            self._process = AgentProcess(function, wall_seconds)
+            self._process = IsolatedProcess(function, wall_seconds)
 
     def poll(self, timeout: float = 0) -> CheckResult | None:
         """Return `result`, which is None while the check runs. Wait at most `timeout` seconds."""
-        if (process := self._process) and process.poll(timeout):
+        if process := self._process:
+            process.poll(timeout)
+        if process and process.is_finished:
             result, error = process.result, process.error
             result = result or CheckResult(False, str(error), (), error.traceback if error else "")
             self.result = replace(result, output=process.output.getvalue()[-MAX_OUTPUT_LENGTH:])
@@ -61,12 +63,14 @@ class CheckHandle:
             self._process = None
 
 
-def _judge_file(exercise: Exercise, file: AgentFile, timeout_seconds: float) -> CheckResult:
+def _judge_file(
+    exercise: Exercise, file: AgentFile, timeout_seconds: float
+) -> Iterator[CheckResult]:
     """Judge `file` in the child process, which alone imports the checks and Gymnasium."""
     judge_agent = resolve_name(f"{__package__}.judge:judge_agent")
     with limit_cpu_time(timeout_seconds) as restart_timer:
-        result: CheckResult = judge_agent(exercise, file, restart_timer)
-    return result
+        result = judge_agent(exercise, file, restart_timer)
+    yield result
 
 
 def check_files(

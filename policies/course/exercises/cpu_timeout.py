@@ -20,7 +20,7 @@ POLL_INTERVAL_SECONDS = 0.05
 def limit_cpu_time(seconds: float) -> Iterator[Callable[[], None]]:
     """Raise `AgentError` after `seconds` of CPU time. Yield a function that restarts the timer.
 
-    Use it only within an `AgentProcess`, where SIGTERM interrupts the agent.
+    Use it only within an `IsolatedProcess`, where SIGTERM interrupts the agent.
     """
     deadline, finished = process_time() + seconds, Event()
 

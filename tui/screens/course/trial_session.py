@@ -62,7 +62,7 @@ class TrialSession:
             if not session.process.poll():
                 continue
             if error := session.process.error:
-                raise InputError(error)
+                raise error
             if session.plot and session.is_complete and is_last:
                 self.run_count += label == "latest"
                 verdict = self.challenge.judge_trial(values, session.plot, self.run_count)

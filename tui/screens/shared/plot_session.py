@@ -1,20 +1,19 @@
 """A sweep or a figure that another process computes, and the result so far."""
 
 from policies.core.plot import Plot, PlotStatus
-from policies.training.sweep_process import PlotProcess
-from policies.training.sweep_runner import PlotRequest
+from policies.training.sweep_runner import PlotRequest, start_plot_process
 
 
 class PlotSession:
     def __init__(self, request: PlotRequest, file_stem: str) -> None:
-        self.process = PlotProcess(request)
+        self.process = start_plot_process(request)
         self.file_stem = file_stem  # the default for an export
         self.page_index = 0
         self.page_count = 1  # as it was last drawn
 
     @property
     def plot(self) -> Plot | None:
-        return self.process.plot
+        return self.process.result
 
     @property
     def is_running(self) -> bool:

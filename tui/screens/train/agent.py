@@ -7,12 +7,14 @@ from pathlib import Path
 from policies.core.specs import UserAgent
 from policies.training.messages import CANCELLED_BEFORE_START, JobFailed
 from policies.training.pool import JobHandle
+from policies.user_code.definition import start_inspection
 from policies.user_code.errors import INTERRUPTION_HEADING
+from policies.user_code.process import IsolatedProcess
 from policies.user_code.source import AgentFile
 from tui.screens.shared.page import Page
-from tui.screens.train.agent_loader import AgentLoader
 from tui.screens.train.run_controller import RunController
 from tui.screens.train.setup import TrainingSetup
+from tui.state.background_task import BackgroundTask
 from tui.widgets.agent_log import AgentLog
 
 
@@ -25,7 +27,9 @@ class AgentControls:
         show_log: Callable[[], object],
     ) -> None:
         self.log = AgentLog()
-        self.loader = AgentLoader(page, self._show_failure)
+        self.unloaded_path: Path | None = None  # of a file that is loading, or that failed to load
+        self._load_task = BackgroundTask(page)
+        self._inspection: IsolatedProcess[UserAgent] | None = None
         self._page, self._setup, self._controller = page, setup, controller
         self._show_log = show_log
         self._logged_handle: JobHandle | None = None
@@ -35,7 +39,7 @@ class AgentControls:
         """The file to reload: the selected agent's, unless another has just failed to load."""
         agent = self._setup.job.recipe.agent
         source = agent.source if agent else None
-        return self.loader.path or (source.path if isinstance(source, AgentFile) else None)
+        return self.unloaded_path or (source.path if isinstance(source, AgentFile) else None)
 
     @property
     def is_outdated(self) -> bool:
@@ -44,18 +48,38 @@ class AgentControls:
         source = agent.source if agent else None
         return isinstance(source, AgentFile) and AgentFile.read_file(source.path) != source
 
+    @property
+    def is_loading(self) -> bool:
+        return self._load_task.is_pending
+
     def load_file(self, path: Path, on_loaded: Callable[[], object] = lambda: None) -> None:
-        """A run in progress is stopped, and saves itself in the background."""
+        """Inspect `path` in another process, then select its agent and call `on_loaded`.
 
-        def select_agent(agent: UserAgent) -> None:
-            self._setup.select_agent(agent)
-            on_loaded()
+        A run in progress is stopped, and saves itself in the background.
+        """
 
-        self.loader.load_file(path, select_agent)
+        def select_agent(_: None) -> None:
+            if process.result:
+                self.unloaded_path = None
+                self._setup.select_agent(process.result)
+                on_loaded()
+            elif error := process.error:
+                self._show_failure(str(error), process.output.getvalue() + error.traceback)
+
+        process = start_inspection(AgentFile.read_file(path))
+        self.cancel_loading()
+        self.unloaded_path, self._inspection = path, process
         self._controller.stop_run()
         self._controller.clear_run()
         self.log.clear_text()
         self._page.app.training_manager.pool.warm_up_worker([])
+        self._load_task.submit(process.wait_until_finished, select_agent)
+
+    def cancel_loading(self) -> None:
+        self._load_task.cancel()
+        if self._inspection:
+            self._inspection.kill()
+        self.unloaded_path = self._inspection = None
 
     def update_log(self, handle: JobHandle) -> None:
         if not handle.job.recipe.agent:

@@ -14,6 +14,7 @@ from policies.core.gym_arguments import EnvKwargs
 from policies.core.metrics import list_learner_metrics
 from policies.core.specs import EnvironmentSpec
 from policies.recipes import find_recipe
+from policies.storage.run_store import list_runs
 from policies.training.job import Job
 from policies.training.pool import JobHandle
 from policies.user_code.recipe import fits_user_agent
@@ -34,6 +35,7 @@ from tui.screens.train.maze_experiment import (
 )
 from tui.screens.train.run_controller import RunController
 from tui.screens.train.setup import AGENT_CHOICE, OTHER_GYM_CHOICE, PROBLEM_CHOICES, TrainingSetup
+from tui.state.background_task import BackgroundTask
 from tui.widgets.actions import user_action
 from tui.widgets.form import Form
 from tui.widgets.form_field import ENV_KWARGS_FIELD, Field
@@ -104,6 +106,8 @@ class TrainScreen(Page):
         # After the first frame: load torch and numba in a worker, so that Space starts at once.
         jobs = [self.setup.job, Job.from_names("maze", "q-learning")]
         self.call_after_refresh(self.app.training_manager.pool.warm_up_worker, jobs)
+        # Fill the cache of listings too, so that no screen waits for hundreds of files.
+        self.call_after_refresh(BackgroundTask(self).submit, list_runs, lambda listing: None)
 
     @property
     def measure(self) -> str:
@@ -115,7 +119,7 @@ class TrainScreen(Page):
     def _draw_curve_or_notice(self, canvas: Canvas) -> None:
         setup, is_idle = self.setup, not self.controller.is_running
         is_trained = self.controller.handle and setup.job is self._started_job
-        if self._agent.loader.is_loading:
+        if self._agent.is_loading:
             canvas.write_notice("Loading your agent… x cancels.")
         elif is_idle and setup.status:
             canvas.write_notice(setup.status)
@@ -155,7 +159,7 @@ class TrainScreen(Page):
         if self.controller.is_running:
             raise InputError("a run is in progress; x stops it")
         self.controller.clear_run()
-        self._agent.loader.cancel()
+        self._agent.cancel_loading()
         self.action_show_charts()
         self.controller.restore_speed()
         if request.recipe:
@@ -220,7 +224,7 @@ class TrainScreen(Page):
 
     def _clear_problem(self) -> None:
         """Discard the run and any agent being loaded, which belong to the previous problem."""
-        self._agent.loader.cancel()
+        self._agent.cancel_loading()
         self.controller.clear_run()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -233,7 +237,7 @@ class TrainScreen(Page):
             "start_run": not is_running,
             "pause_run": is_running and not controller.is_paused,
             "resume_run": is_running and controller.is_paused,
-            "stop_run": is_running or self._agent.loader.is_loading,
+            "stop_run": is_running or self._agent.is_loading,
             "choose_agent": not is_running and fits_user_agent(self.setup.job.recipe.environment),
             "reload_agent": bool(self._agent.path),
             "toggle_log": bool(self._agent.path),
@@ -275,7 +279,7 @@ class TrainScreen(Page):
         if not self._form.commit_edits():
             return
         start_when_ready = partial(self.setup.call_when_ready, start_if_seen)
-        if (path := self._agent.path) and (self._agent.loader.path or self._agent.is_outdated):
+        if (path := self._agent.path) and (self._agent.unloaded_path or self._agent.is_outdated):
             self._agent.load_file(path, start_when_ready)  # old code must never run unnoticed
         else:
             start_when_ready()
@@ -315,8 +319,8 @@ class TrainScreen(Page):
     @user_action
     def action_stop_run(self) -> None:
         self._hide_update_trace()
-        if self._agent.loader.is_loading:
-            self._agent.loader.cancel()
+        if self._agent.is_loading:
+            self._agent.cancel_loading()
         self.controller.stop_run()
 
     @user_action
