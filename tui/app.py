@@ -32,7 +32,10 @@ PAGES = (
         "Train an agent and follow its learning curve",
     ),
     PageEntry(
-        "watch", "f3", "tui.screens.watch.screen:WatchScreen", "Watch an agent act, step by step"
+        "watch",
+        "f3",
+        "tui.screens.watch.maze_screen:WatchMazeScreen",
+        "Watch an agent act, step by step",
     ),
     PageEntry(
         "play",
@@ -69,7 +72,11 @@ PAGES = (
         for name in ("duel", "rules", "layout", "trial", "prediction", "exercise")
     ),
     PageEntry(
-        "episode", "", "tui.screens.watch.episode_screen:EpisodeScreen", "", shares_tab_of="watch"
+        "episode",
+        "",
+        "tui.screens.watch.episode_screen:WatchEpisodeScreen",
+        "",
+        shares_tab_of="watch",
     ),
     PageEntry(
         "connect-four",

@@ -2,10 +2,21 @@
 
 from dataclasses import replace
 
+import numpy as np
+import pytest
+
+from engine.environments.interfaces import Box
+from policies import registry
+from policies.core.model import Model, Parameters
+from policies.core.policy import Policy
+from policies.models.q_table import QTable
 from policies.registry import ENVIRONMENTS
 from policies.training.job import Job
 from policies.training.trainer import Trainer
+from tests.extension import Dial, MaskedLadderTask
 from tests.tui.driver import open_app
+from tui.screens.watch.episode_recording import EpisodeRecording
+from tui.views.text import TextView
 
 
 async def test_an_environment_is_trained_on_the_spot_watched_and_stepped_by_hand(monkeypatch):

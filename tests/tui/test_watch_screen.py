@@ -14,7 +14,7 @@ from policies.policy_file import read_run
 from tests.support import TIMEOUT_SECONDS, train_cached
 from tests.tui.driver import LARGE, open_app
 from tui.navigation import NamedMaze
-from tui.screens.watch import session as watch_session
+from tui.screens.watch import maze_session
 
 
 def create_maze(text):
@@ -57,6 +57,15 @@ async def test_an_event_is_named_when_it_happens(actions, keys, event):
         assert event in user.get_text("#episode")
 
 
+async def test_the_key_bar_holds_ten_keys_with_or_without_the_editor(planner):
+    async with open_app("watch") as user:
+        key_bar = user.screen.query_one("#key-bar")
+        for label in ("e edit", "c rules"):
+            assert label in user.get_text("#key-bar")
+            assert len(key_bar.screen_keys + key_bar.app_keys) == 10
+            await user.press("e")
+
+
 async def test_the_heat_map_and_the_exact_values_are_toggles():
     async with open_app("watch", run=train_cached("maze", "q-learning")) as user:
         assert "10.0" in user.get_text("#board")
@@ -96,7 +105,8 @@ async def test_an_earlier_checkpoint_has_failures_to_find(planner):
     async with open_app("watch") as user:
         await user.press("f")
         assert "It fails none of its boards" in user.notifications
-        await user.press("left_square_bracket " * 16 + "f end")
+        user.screen.session.agent.checkpoint_index = 1
+        await user.press("left_square_bracket f end")
         assert "Agent · untrained" in user.text
         assert "failure 1 of" in user.text
         assert "a shortest route" not in user.get_text("#episode")
@@ -133,12 +143,14 @@ async def test_the_first_click_opens_the_editor_and_the_second_places_a_wall(pla
             assert str(user.app.draft.maze) == expected
 
 
-@pytest.mark.parametrize("keys", ["n", "m", "o enter", "ctrl+q"])
-async def test_unsaved_edits_are_never_lost_silently(keys, planner):
+async def test_unsaved_edits_are_never_lost_silently(planner):
     async with open_app("watch") as user:
-        await user.press(f"e down w escape {keys}")
-        assert "has unsaved edits" in user.text
-        await user.press("escape")
+        await user.press("e down w escape")
+        for keys in ("n", "m", "o enter", "ctrl+q"):
+            await user.press(keys)
+            assert "has unsaved edits" in user.text, keys
+            await user.press("escape")
+            assert "has unsaved edits" not in user.text
         edited = user.app.draft.maze
         assert edited != BOOK_MAZE
     (backup,) = get_maze_directory().iterdir()
@@ -205,23 +217,22 @@ async def test_the_editor_has_its_own_hints(planner):
         assert "cursor: wall at 0,1" in user.get_text("#side")
 
 
-@pytest.mark.parametrize(
-    ("keys", "expected"),
-    [
-        ("right g", "P+..+"),
-        ("right right plus right g", "P..+."),
-        ("right plus", "P++.+"),
-        ("right right plus", "P...+"),
-        ("right right plus right right plus", "P...+"),
-        ("right add", "P++.+"),
-        ("right subtract", "P-+.+"),
-        ("right right decimal", "P...+"),
-    ],
-)
-async def test_goals_are_moved_added_and_removed(keys, expected, planner):
+async def test_goals_are_moved_added_and_removed(planner):
+    expected_by_keys = {
+        "right g": "P+..+",
+        "right right plus right g": "P..+.",
+        "right plus": "P++.+",
+        "right right plus": "P...+",
+        "right right plus right right plus": "P...+",
+        "right add": "P++.+",
+        "right subtract": "P-+.+",
+        "right right decimal": "P...+",
+    }
     async with open_app("watch", maze=create_maze("P.+.+")) as user:
-        await user.press(f"e {keys}")
-        assert str(user.app.draft.maze) == expected
+        for keys, expected in expected_by_keys.items():
+            user.screen.session.open_maze(create_maze("P.+.+"))
+            await user.press(f"e {keys} escape")
+            assert str(user.app.draft.maze) == expected, keys
 
 
 async def test_end_reaches_the_last_step_of_the_longest_episode():
@@ -235,11 +246,11 @@ async def test_end_reaches_the_last_step_of_the_longest_episode():
 
 @pytest.fixture
 def block_function(monkeypatch):
-    """Make a function of `watch_session` wait until the returned event is set."""
+    """Make a function of `maze_session` wait until the returned event is set."""
     event = threading.Event()
 
     def patch_function(name):
-        function = getattr(watch_session, name)
+        function = getattr(maze_session, name)
 
         def wait_and_call(*arguments):
             assert threading.current_thread() is not threading.main_thread()
@@ -247,7 +258,7 @@ def block_function(monkeypatch):
             event.wait(TIMEOUT_SECONDS)
             return function(*arguments)
 
-        monkeypatch.setattr(watch_session, name, wait_and_call)
+        monkeypatch.setattr(maze_session, name, wait_and_call)
         return event
 
     yield patch_function
@@ -282,7 +293,8 @@ async def test_a_slow_evaluation_shows_a_status(function, key, status, planner, 
 
 async def test_a_failure_search_is_discarded_after_the_maze_changes(planner, block_function):
     async with open_app("watch") as user:
-        await user.press("left_square_bracket " * 16)
+        user.screen.session.agent.checkpoint_index = 1
+        await user.press("left_square_bracket")
         event = block_function("_find_failures")
         await user.pilot.press("f", "n")
         event.set()
@@ -292,7 +304,7 @@ async def test_a_failure_search_is_discarded_after_the_maze_changes(planner, blo
 
 async def test_an_error_in_an_evaluation_is_reported_and_the_app_continues(planner, monkeypatch):
     async with open_app("watch") as user:
-        monkeypatch.setattr(watch_session, "_find_failures", lambda *arguments: 1 / 0)
+        monkeypatch.setattr(maze_session, "_find_failures", lambda *arguments: 1 / 0)
         await user.press("f right")
         assert "The evaluation failed: ZeroDivisionError" in user.notifications
         assert "Step 1" in user.text

@@ -34,7 +34,7 @@ class Viewport(NamedTuple):
     cell_height: int
 
     def find_cell(self, x: int, y: int) -> tuple[int, int] | None:
-        """The (row, column) of the maze at canvas position `x`, `y`."""
+        """Return the (row, column) of the maze at canvas position `x`, `y`."""
         row, column = (y - self.top) // self.cell_height, (x - self.left) // self.cell_width
         is_inside = 0 <= row < len(self.rows) and 0 <= column < len(self.columns)
         return (self.rows[row], self.columns[column]) if is_inside else None
@@ -58,7 +58,7 @@ def fit_viewport(
     previous: Viewport | None = None,
     min_cell_width: int = 2,
 ) -> Viewport:
-    """The viewport for a canvas of `width` by `height` that includes the cell `focus`."""
+    """Return the viewport for a canvas of `width` by `height` that includes the cell `focus`."""
     cell_height = max(1, min(height // maze.rows, width // maze.columns // 2, _MAX_CELL_HEIGHT))
     # An odd width has a middle column for the arrow.
     cell_width = max(min_cell_width, min(2 * cell_height + 1, width // maze.columns))
@@ -72,9 +72,9 @@ def fit_viewport(
 
 
 def _scroll_range(focus: int, length: int, capacity: int, previous: range | None) -> range:
-    """Scroll only when `focus` nears an edge, so that cells do not move under the mouse."""
+    """Return the visible indices, moved from `previous` only when `focus` nears an edge."""
     margin = min(3, capacity // 3)
-    if previous:
+    if previous:  # so that cells do not move under the mouse
         start = max(focus + margin + 1 - capacity, min(previous.start, focus - margin))
     else:
         start = focus - capacity // 2
@@ -116,7 +116,7 @@ def draw_maze(
 
 
 def describe_rules(rules: MazeRules, width: int) -> str:
-    """The rules that are not the default; beyond `width`, only those that no cell shows."""
+    """Describe the changed `rules` or, if that exceeds `width`, those that no cell shows."""
     if len(text := rules.describe_changes()) <= width:
         return text
     return MazeRules(step_reward=rules.step_reward, slip=rules.slip).describe_changes() or text
@@ -178,7 +178,7 @@ def _render_cell(
 
 
 def _format_value(value: float, cell_width: int, max_decimals: int) -> str:
-    """`value` with as many decimals as leave a column of `cell_width` blank."""
+    """Format `value` with as many decimals as leave a column of `cell_width` blank."""
     for decimals in range(max_decimals, 0, -1):
         # Adding zero turns -0.0 into 0.0.
         text = format_action_value(round(float(value), decimals) + 0.0, decimals)

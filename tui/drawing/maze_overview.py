@@ -20,7 +20,7 @@ def draw_whole_maze(canvas: Canvas, scene: MazeScene) -> None:
 
 
 def _draw_overview(canvas: Canvas, scene: MazeScene) -> None:
-    """Each character is two pixels, and each pixel the mean color of a square block of cells."""
+    """Draw `scene` with two pixels per character, each the mean color of a block of cells."""
     maze, palette = scene.maze, canvas.palette
     stride = math.ceil(max(maze.columns / canvas.width, maze.rows / (2 * canvas.height)))
     row_count, column_count = math.ceil(maze.rows / stride), math.ceil(maze.columns / stride)

@@ -11,23 +11,19 @@ from engine import Maze
 from engine.arrays import Floats, Ints
 from engine.mazes.cells import Cell
 from engine.mazes.rules import DEFAULT_RULES, MazeRules
+from tui.drawing.heat import MAX_HEAT, compute_heat_levels, create_heat_colors
 from tui.theme import Palette
 
-# Indices into a color table. Those up to _MAX_HEAT are the levels of the heat map.
-_MAX_HEAT = 24
-_EVEN_FLOOR, _ODD_FLOOR, _ROUTE, _TRAIL, _WALL, _GOAL, _PIT, _FOG = range(_MAX_HEAT + 1, 33)
+# Indices into a color table. Those up to MAX_HEAT are the levels of the heat map.
+_EVEN_FLOOR, _ODD_FLOOR, _ROUTE, _TRAIL, _WALL, _GOAL, _PIT, _FOG = range(MAX_HEAT + 1, 33)
 _FIRST_TRACE, _TRACE_LEVELS = _FOG + 1, 6
 MIN_TRACE = 0.01  # a smaller eligibility trace is not drawn
 
 
 @cache
 def _create_color_table(palette: Palette, route_color: Color | None) -> list[Color]:
-    heat_levels = (level / _MAX_HEAT for level in range(_MAX_HEAT + 1))
     return [
-        *(
-            palette.tint_color(palette.secondary.blend(palette.accent, heat), 0.08 + 0.4 * heat)
-            for heat in heat_levels
-        ),
+        *create_heat_colors(palette),
         palette.tint_color(palette.foreground, 0.07),
         palette.tint_color(palette.foreground, 0.11),
         palette.tint_color(route_color or palette.warning, 0.45),
@@ -81,7 +77,7 @@ class MazeScene:
 
     @cached_property
     def _preference_rows(self) -> Floats:
-        """[action, cell], since numpy reduces a few long rows much faster than many short ones."""
+        """The preferences as [action, cell], since numpy reduces a few long rows fastest."""
         return np.ascontiguousarray(np.transpose(self.preferences))
 
     @cached_property
@@ -105,10 +101,8 @@ class MazeScene:
         rows, columns = np.divmod(np.arange(len(kinds)), self.maze.columns)
         indices: Ints = np.where((rows + columns) % 2, _ODD_FLOOR, _EVEN_FLOOR)
         if self.has_policy:
-            # Heat goes by rank, since the values far from a goal are nearly equal.
             is_floor = kinds == Cell.FLOOR
-            _, ranks = np.unique(self.values[is_floor], return_inverse=True)
-            indices[is_floor] = np.rint(ranks * _MAX_HEAT / ranks.max(initial=1))
+            indices[is_floor] = compute_heat_levels(self.values[is_floor])
         else:
             indices[list(self.route)] = _ROUTE
         indices[list(self.trail)] = _TRAIL
@@ -130,5 +124,5 @@ class MazeScene:
         return _create_color_table(palette, self.route_color)
 
     def get_color(self, index: int, palette: Palette) -> Color:
-        """The background of the cell at `index`, ignoring the player and the opponent."""
+        """Return the background of cell `index`, ignoring the player and the opponent."""
         return self.get_color_table(palette)[int(self.color_indices[index])]

@@ -23,9 +23,10 @@ class MazeView(TextView):
 
     @property
     def default_measure(self) -> str:
-        """On one board the score is 0 or 1, which says less than the return.
+        """The most telling metric for Train to plot.
 
-        If steps are free, every route has the same return, and only their lengths differ.
+        On one board the score is 0 or 1, which says less than the return. If steps are free, every
+        route has the same return, and only their lengths differ.
         """
         if self.task.step_reward == 0:
             return "episode_steps"
@@ -57,7 +58,7 @@ class MazeView(TextView):
 def create_report_scene(
     report: ProgressReport, maze: Maze | None = None, *, shows_agent: bool
 ) -> MazeScene:
-    """`maze` replaces the report's own. The agent and its traces appear if it has a `state`."""
+    """Create the scene of `report`, on `maze` if given, with the agent if `shows_agent`."""
     preview = report.preview
     assert isinstance(preview, MazePreview)
     maze = maze or preview.maze
@@ -83,7 +84,7 @@ def create_report_scene(
 
 
 def _find_greedy_route(maze: Maze, preferences: Floats) -> set[int]:
-    """The floor cells of the greedy episode without slips; none unless it reaches a goal."""
+    """Return the cells of the greedy episode on `maze` without slips, if it reaches a goal."""
     neighbors = MazeSet.from_mazes(maze).neighbors
     next_cells = neighbors[np.arange(len(neighbors)), preferences.argmax(axis=1)].tolist()
     route, cell = set(), maze.player

@@ -8,11 +8,11 @@ from textual.app import ComposeResult
 from policies.course.challenges.duel import EpisodeDuel
 from policies.training.pool import JobHandle
 from tui.drawing.canvas import Canvas
-from tui.keys import bind_key, bind_minus_plus
+from tui.keys import bind_minus_plus
 from tui.screens.course.challenge_page import ChallengePage
 from tui.screens.watch import episode_panels as panels
+from tui.screens.watch.episode_screen import CONTROL_BINDINGS
 from tui.screens.watch.episode_session import EpisodeSession
-from tui.views.text import ARROW_KEYS, DIGIT_KEYS
 from tui.widgets.actions import user_action
 from tui.widgets.interval_timer import IntervalTimer
 from tui.widgets.panel import Panel
@@ -20,7 +20,7 @@ from tui.widgets.panel import Panel
 
 class DuelScreen(ChallengePage[EpisodeDuel]):
     BINDINGS = [
-        *(bind_key(key, f"press_control({key!r})") for key in (*ARROW_KEYS, *DIGIT_KEYS)),
+        *CONTROL_BINDINGS,
         *bind_minus_plus("change_speed", "speed", "Run the clock slower or faster"),
     ]
 
@@ -43,8 +43,7 @@ class DuelScreen(ChallengePage[EpisodeDuel]):
 
     def redraw_content(self) -> None:
         session = self.session
-        is_playing = session.is_playing and self.is_active
-        self._timer.set_rate(session.speed / session.steps_per_frame if is_playing else None)
+        self._timer.set_rate(session.frame_rate if self.is_active else None)
         if session.is_finished and not self.verdict:
             assert session.episode and session.agent_episode
             episodes = session.episode.transitions, session.agent_episode.transitions
@@ -52,10 +51,7 @@ class DuelScreen(ChallengePage[EpisodeDuel]):
         super().redraw_content()
 
     def track_job(self, handle: JobHandle) -> bool:
-        if handle is self.session.agent.handle:
-            with self.handle_input_errors():
-                self.session.handle_job_update(handle)
-        return False  # leaving the block has redrawn the page
+        return self.session.track_job(handle)
 
     def _draw_board(self, canvas: Canvas) -> None:
         if self.session.agent.handle:  # its training would give the solution away

@@ -42,7 +42,7 @@ def _describe_result(session: RaceSession) -> str:
 
 
 def _draw_result(session: RaceSession, canvas: Canvas) -> None:
-    """The player's and the agent's routes beside a shortest one."""
+    """Draw who won, and the player's and the agent's routes beside a shortest one."""
     race, maze, palette = session.race, session.race.maze, canvas.palette
     color = palette.success if race.has_player_won else palette.error
     canvas.write_centered(0, _describe_result(session), color, bold=True)

@@ -49,7 +49,7 @@ class Race:
 
     @property
     def is_over(self) -> bool:
-        """An agent that loops or is in a pit has not lost yet: the player must reach a goal."""
+        """Whether the race has a winner. If the agent fails, the player must still reach a goal."""
         has_agent_won = self.maze.cells[self.agent_cell] == Cell.GOAL
         return self.has_player_won or self.is_player_in_pit or has_agent_won
 

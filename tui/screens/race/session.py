@@ -6,7 +6,6 @@ from random import Random
 from engine import InputError, Maze
 from engine.mazes.generators import generate_maze
 from engine.mazes.rules import DEFAULT_RULES
-from policies.mazes.policy import MazePolicy
 from policies.presets.maze import OWN_MAZE_RECIPE
 from policies.runs.maze_runs import create_maze_task, get_mode
 from policies.training.job import Job
@@ -25,7 +24,7 @@ _GENERATORS = ("rooms", "scattered", "corridors")
 
 
 def generate_level_maze(level: int, seed: int) -> Maze:
-    """Up to 19x25, the largest that an 80x24 terminal shows whole."""
+    """Generate the maze of `level`: at most 19x25, which an 80x24 terminal shows whole."""
     rows, columns = min(19, 5 + 2 * (level * 2 // 3 + 1)), min(25, 5 + 2 * level)
     generator, density = _GENERATORS[(level - 1) % 3], min(0.7, 0.5 + level / 50)
     return generate_maze(generator, rows, columns, density=density, seed=seed)
@@ -69,10 +68,8 @@ class RaceSession:
                 raise InputError(UNREACHABLE_GOAL)
             race.plan = plan
 
-        checkpoint = None if self.agent.handle else self.agent.checkpoint
-        policy = checkpoint and checkpoint.policy
-        maze_policy = policy if isinstance(policy, MazePolicy) else None
-        self.plan_task.submit(partial(compute_plan, race.maze, maze_policy), store_plan)
+        policy = None if self.agent.handle else self.agent.policy
+        self.plan_task.submit(partial(compute_plan, race.maze, policy), store_plan)
 
     def start_next_race(self) -> None:
         if self.custom_maze:

@@ -13,7 +13,7 @@ _MIN_CHART_HEIGHT = 6
 
 
 def draw_agent_header(canvas: Canvas, agent: AgentSelection, title: str, detail: str) -> bool:
-    """Draw the title and the run's name. Return whether there is a checkpoint to describe."""
+    """Draw `title`, `detail` and the run's name, and return whether `agent` has a checkpoint."""
     canvas.title = title
     if agent.handle:
         _draw_training_progress(canvas, agent.handle)
@@ -33,23 +33,23 @@ def draw_agent_header(canvas: Canvas, agent: AgentSelection, title: str, detail:
 
 
 def _draw_training_progress(canvas: Canvas, handle: JobHandle) -> None:
-    """The score serves as the progress, since these jobs end at or near a score of 1."""
+    """Draw the score of `handle` as its progress, since these jobs end at a score near 1."""
     score = handle.report.now["score"] if handle.report else None
     canvas.write_text(0, 0, f"Training {handle.job.recipe.name}", canvas.palette.success, bold=True)
     canvas.write_right(0, "loading" if score is None else format_percent(score))
     draw_bar(canvas.create_window(0, 1, height=1), score or 0, canvas.palette.success)
 
 
-def describe_training(agent: AgentSelection) -> str:
-    """How much training the selected checkpoint has had."""
+def describe_training(agent: AgentSelection, unit: str = "episode") -> str:
+    """Return how much training the checkpoint of `agent` has had, counted in `unit`."""
     if not (agent.run and agent.checkpoint and len(agent.run.curve)):
         return "imported"
     episode_count = agent.checkpoint.info.episodes
-    return format_count(episode_count, "episode") if episode_count else "untrained"
+    return format_count(episode_count, unit) if episode_count else "untrained"
 
 
 def draw_score_curve(canvas: Canvas, agent: AgentSelection, caption: str) -> None:
-    """The run's score with the selected checkpoint marked, if `canvas` is tall enough."""
+    """Draw the score of `agent` with its checkpoint marked, if `canvas` is tall enough."""
     run, checkpoint = agent.run, agent.checkpoint
     if run and checkpoint and len(run.curve) and canvas.height >= _MIN_CHART_HEIGHT:
         canvas.write_text(0, 0, truncate_text(caption, canvas.width), canvas.palette.muted)
@@ -61,7 +61,7 @@ def draw_score_curve(canvas: Canvas, agent: AgentSelection, caption: str) -> Non
 def draw_plan_summary(
     canvas: Canvas, plan: MazePlan, best_return: float | None, label: str = "best route"
 ) -> None:
-    """Two rows: how the episode ends, and its return beside `best_return`."""
+    """Draw two rows: how `plan` ends, and its return beside `label` and `best_return`."""
     palette, steps = canvas.palette, format_count(len(plan.steps), "step")
     if plan.outcome is None:
         return

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from engine import InputError
 from policies.core.checkpoint import Checkpoint
+from policies.core.policy import Policy
 from policies.runs.run import Run, RunInfo
 from policies.training.job import Job
 from policies.training.messages import JobFinished
@@ -16,10 +17,13 @@ class AgentSelection:
     def __init__(
         self,
         training_manager: TrainingManager,
-        list_checkpoints: Callable[[Run], list[Checkpoint]],
+        list_checkpoints: Callable[[Run], list[Checkpoint]] = lambda run: run.history,
         get_default_index: Callable[[], int] | None = None,
     ) -> None:
-        """A run starts at its last checkpoint or, if found automatically, `get_default_index`."""
+        """Offer the checkpoints that `list_checkpoints` gives for a run.
+
+        The last is selected first or, unless the user chose the run, that at `get_default_index`.
+        """
         self.run: Run | None = None
         self.is_pinned = False  # the user chose the run, so a better one never replaces it
         self.checkpoints: list[Checkpoint] = []
@@ -31,6 +35,10 @@ class AgentSelection:
     @property
     def checkpoint(self) -> Checkpoint | None:
         return self.checkpoints[self.checkpoint_index] if self.checkpoints else None
+
+    @property
+    def policy(self) -> Policy | None:
+        return self.checkpoint.policy if self.checkpoint else None
 
     @property
     def is_at_last_checkpoint(self) -> bool:
@@ -49,7 +57,7 @@ class AgentSelection:
             self.start_training(job)
 
     def select_best_run(self, is_suitable: Callable[[RunInfo], bool]) -> bool:
-        """Return whether there is a run that `is_suitable`, other than one to be resumed."""
+        """Select the best finished run that `is_suitable`, and return whether there is one."""
         self.is_pinned, current = False, self.run
         best = self._training_manager.find_best_run(
             lambda info: is_suitable(info) and not is_interrupted(info)
@@ -71,7 +79,7 @@ class AgentSelection:
         self.is_pinned, self.handle = False, self._training_manager.get_or_start_job(job)
 
     def handle_job_update(self, handle: JobHandle) -> bool:
-        """Return whether `handle` is this agent's job."""
+        """Return whether `handle` is this agent's job, and select its run if it has finished."""
         if handle is not self.handle:
             return False
         if isinstance(handle.result, JobFinished):

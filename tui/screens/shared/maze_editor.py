@@ -30,14 +30,14 @@ _TOOL_KEYS = {
 
 
 def _bind_tool(tool: str, keys: str, tooltip: str) -> Binding:
-    """`draw_keys` shows it, so the key bar need not."""
+    """Bind `keys` to `tool`. The editor's panel shows the tools, so the key bar does not."""
     return replace(
         bind_key(keys, f"use_tool({tool!r})", tool, tooltip, _TOOL_KEYS[tool]), show=False
     )
 
 
 class EditableMaze(Protocol):
-    """Either method rejects an edit by raising `InputError`."""
+    """The owner of the maze in an editor. Its methods reject an edit by raising `InputError`."""
 
     @property
     def maze(self) -> Maze: ...
@@ -98,7 +98,7 @@ class MazeEditor(Panel, can_focus=True):
         self._viewport = self.draw_board(canvas, cursor, self._viewport)
 
     def draw_keys(self, canvas: Canvas) -> None:
-        """The tools, which are also buttons, and the cell under the cursor."""
+        """Draw the tools as buttons on `canvas`, and name the cell under the cursor."""
         palette, maze = canvas.palette, self._target.maze
         kind = "start" if self._cursor == maze.player else maze.cells[self._cursor].name.lower()
         row, column = divmod(self._cursor, maze.columns)
@@ -125,7 +125,7 @@ class MazeEditor(Panel, can_focus=True):
         self._apply_tool(self._resolve_toggle(tool))
 
     def _resolve_toggle(self, tool: str) -> str:
-        """A tool erases a cell of its own kind."""
+        """Return "floor" if the cursor is on a cell of the kind that `tool` adds, else `tool`."""
         is_present = self._target.maze.cells[self._cursor] == _TOOL_CELLS.get(tool)
         return "floor" if is_present else tool
 
@@ -144,7 +144,7 @@ class MazeEditor(Panel, can_focus=True):
 
     @user_action
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        """The first click only opens the editor, since it may be meant to focus the window."""
+        """Apply the last tool, except on a first click, which may only be meant to focus."""
         if position := self._find_position(event):
             was_editing, (row, column) = self.is_editing, position
             self.start_editing(row * self._target.maze.columns + column)

@@ -15,6 +15,7 @@ from engine.mazes.rollout import Step, get_outcome, roll_out
 from engine.mazes.rules import DEFAULT_RULES, MazeRules
 from engine.solvers.shortest_path import find_shortest_route
 from engine.solvers.value_iteration import compute_optimal_return
+from policies.core.policy import Policy
 from policies.mazes.policy import MazePolicy
 
 
@@ -31,22 +32,23 @@ class MazePlan:
 
     @property
     def shortest_route_return(self) -> float | None:
-        """Under the default rules."""
+        """The return of the shortest route under the default rules."""
         route = self.shortest_route
         return GOAL_REWARD + MOVE_REWARD * (len(route) - 1) if route else None
 
 
 def compute_plan(
     maze: Maze,
-    policy: MazePolicy | None,
+    policy: Policy | None,
     prefix: Sequence[Step] = (),
     rules: MazeRules = DEFAULT_RULES,
     seed: int = 0,
 ) -> MazePlan:
     """Roll out `policy` after the steps in `prefix`. `seed` decides which steps slip."""
     shortest_route = find_shortest_route(maze)
-    incompatibility = policy.model.find_incompatibility(maze) if policy else None
-    if incompatibility or not policy:
+    if not isinstance(policy, MazePolicy):
+        return MazePlan(shortest_route)
+    if incompatibility := policy.model.find_incompatibility(maze):
         return MazePlan(shortest_route, incompatibility)
     preferences = _compute_preferences(policy, maze)
     steps = roll_out(maze, preferences.argmax(axis=1), prefix, rules, seed)
@@ -63,7 +65,7 @@ def compute_plan(
 
 @lru_cache(maxsize=4)
 def compute_best_return(maze: Maze, rules: MazeRules) -> float:
-    """The greatest mean return from the start, undiscounted, within the step limit."""
+    """Return the greatest mean undiscounted return on `maze`, within the step limit of `rules`."""
     model = create_maze_model(MazeSet.from_mazes(maze), rules, maze.player)
     is_available = np.ones(model.next_states.shape[:2], bool)
     return compute_optimal_return(model, rules.get_step_limit(len(maze.cells)), is_available)

@@ -21,7 +21,7 @@ class MazeProblem(NamedTuple):
 
     @property
     def is_standard(self) -> bool:
-        """Whether the networks that solve many mazes were trained for its rules."""
+        """Whether the networks that solve many mazes were trained for these rules."""
         return self.rules == DEFAULT_RULES and self.discount is None
 
     def has_rules_of(self, info: RunInfo) -> bool:
@@ -39,13 +39,13 @@ class MazeProblem(NamedTuple):
         return not self.rules.pit_returns or create_maze_task(info).board.player == self.maze.player
 
     def create_base_job(self) -> Job:
-        """The job that trains its agent; for a table, still without the maze and the rules."""
+        """Create a job with the recipe for this problem, but without its maze and its rules."""
         if not self.is_standard:
             return Job.from_names("maze", TABLE_RECIPE)
         return Job.from_names("maze", None if is_book_board(self.maze) else OWN_MAZE_RECIPE)
 
     def create_table_job(self) -> Job | None:
-        """None if the maze cannot be won. It is slow on a large maze."""
+        """Create the job that trains a table, or None if no goal is reachable. This can be slow."""
         if find_shortest_route(self.maze) is None:
             return None
         settings = self.rules.get_rule_settings() | {"mode": "player"}

@@ -6,18 +6,21 @@ from tui.drawing.canvas import Canvas
 from tui.drawing.maze_board import Viewport
 from tui.keys import bind_key
 from tui.screens.shared.maze_editor import MazeEditor
-from tui.screens.watch.panels import draw_board
-from tui.screens.watch.session import WatchSession
+from tui.screens.watch.maze_panels import draw_board
+from tui.screens.watch.maze_session import MazeSession
 from tui.widgets.actions import user_action
 
 
 class WatchEditor(MazeEditor):
     BINDINGS = [
+        bind_key(
+            "c", "screen.change_rules", "rules", "Change the rewards, the slip and the discount"
+        ),
         bind_key("z", "resize_maze", "size", "Resize the maze"),
         bind_key("s", "save_maze", "save", "Save the maze as a text file"),
     ]
 
-    def __init__(self, session: WatchSession) -> None:
+    def __init__(self, session: MazeSession) -> None:
         super().__init__(session)
         self._session = session
 

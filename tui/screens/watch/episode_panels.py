@@ -1,13 +1,12 @@
-"""The drawing functions of the panels of `EpisodeScreen`."""
+"""The panels of Watch for any environment other than the maze."""
 
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from policies.core.interfaces import Transition
+from engine.environments.interfaces import Box
 from policies.models.extended_tables import PlannedTable
-from tui.drawing.bars import draw_bar
 from tui.drawing.canvas import Canvas, truncate_text
 from tui.drawing.heat import format_values
 from tui.drawing.learning_curve import draw_learning_curve
@@ -16,17 +15,19 @@ from tui.evaluation_text import describe_evaluation, format_return
 from tui.formats import format_count
 from tui.screens.shared.agent_panel import describe_training, draw_agent_header
 from tui.screens.watch.episode_session import EpisodeSession
+from tui.screens.watch.panels import START_HINT, draw_action_bars, draw_episode_header
 from tui.views.policy_values import is_prediction
 from tui.views.text import ARROW_KEYS, TextView
 
 _MIN_NAMED_BUTTON_WIDTH = 9
 _KEY_SYMBOLS = dict(zip(ARROW_KEYS, ARROWS, strict=True))
+_VERDICTS = {1: "You beat the agent!", 0: "A tie.", -1: "The agent wins."}
 
 
 def draw_environment(session: EpisodeSession, canvas: Canvas) -> None:
     view, handle = session.view, session.agent.handle
     if not view:
-        canvas.write_notice("Press p to choose an environment or a run")
+        canvas.write_notice("Press w to choose an environment or a run")
         return
     if handle:
         view.draw_preview(canvas, handle.report and replace(handle.report, state=None, trace=None))
@@ -34,22 +35,46 @@ def draw_environment(session: EpisodeSession, canvas: Canvas) -> None:
         view.draw_state(canvas, frame)
     else:
         canvas.write_notice("Sampling an episode…")
-    canvas.title = session.label + " · you have the controls" * session.is_manual
+    canvas.title = session.environment_label + " · you have the controls" * session.is_manual
 
 
 def draw_actions(session: EpisodeSession, canvas: Canvas) -> None:
-    canvas.title = "Action values"
-    if session.view and session.is_manual:
-        _draw_controls(session, session.view, canvas)
-    elif session.view and session.episode:
-        _draw_action_values(session, session.view, canvas)
+    """Draw the user's controls, or the agent's next action: at the episode's end, its last."""
+    view, index = session.view, session.step_index - session.is_finished
+    canvas.title = "Action values" if session.has_discrete_actions else "Action"
+    if view and session.is_manual:
+        _draw_controls(session, view, canvas)
+    elif view and session.is_ready:
+        draw = _draw_action_values if session.has_discrete_actions else _draw_action_components
+        draw(session, view, canvas, index)
 
 
-def _draw_action_values(session: EpisodeSession, view: TextView, canvas: Canvas) -> None:
-    """The values behind the next step or, at the end of the episode, the last one."""
-    assert session.episode and session.agent.checkpoint
-    index, palette = session.step_index - session.is_finished, canvas.palette
-    transition, policy = session.episode.transitions[index], session.agent.checkpoint.policy
+def _draw_action_components(
+    session: EpisodeSession, view: TextView, canvas: Canvas, index: int
+) -> None:
+    """Draw each component of the continuous action of step `index`, between its bounds."""
+    space, action, palette = view.task.action_space, session.steps[index].action, canvas.palette
+    assert isinstance(space, Box)
+    canvas.title = f"Action for step {index + 1}"
+    if 2 * len(action) > canvas.height:
+        canvas.subtitle = f"the first {canvas.height // 2} of {len(action)}"
+    for y in range(min(len(action), canvas.height // 2)):
+        rows, low, high = canvas.create_window(0, 2 * y), space.low[y], space.high[y]
+        rows.write_text(0, 0, truncate_text(view.action_names[y], rows.width - 8))
+        rows.write_right(0, f"{action[y]:+z.2f}", palette.warning, bold=True)
+        left, right = f"{low:.3g} ", f" {high:.3g}"
+        width = rows.width - len(left + right)
+        rows.write_text(0, 1, left + "─" * width + right, palette.muted)
+        x = len(left) + round((action[y] - low) / (high - low or 1) * (width - 1))
+        rows.write_text(x, 1, "●", palette.warning, bold=True)
+
+
+def _draw_action_values(
+    session: EpisodeSession, view: TextView, canvas: Canvas, index: int
+) -> None:
+    """Draw each action's value at step `index`, or its probability if the policy has no values."""
+    transition, policy = session.steps[index], session.agent.policy
+    assert policy
     if policy.model.has_values and not policy.model.is_stochastic:
         canvas.title = f"Action values for step {index + 1}"
         values = policy.get_action_values(transition.state)
@@ -63,28 +88,17 @@ def _draw_action_values(session: EpisodeSession, view: TextView, canvas: Canvas)
         canvas.subtitle = f"the best {canvas.height} of {len(actions)}"
         actions.sort(key=lambda action: (action != transition.action, -values[action]))
         actions = sorted(actions[: canvas.height])
-    low, high = values[actions].min(initial=0), max(values[actions], default=0)
-    high = 1 if policy.model.is_stochastic else high
-    names = view.action_names
-    name_width, row_height = min(12, max(map(len, names))), 1 + (canvas.height > 2 * len(actions))
-    for y, action in enumerate(actions):
-        row, is_selected = (
-            canvas.create_window(0, y * row_height, height=1),
-            action == transition.action,
-        )
-        color = palette.warning if is_selected else palette.muted
-        label = f"{truncate_text(names[action], name_width):<{name_width}}{texts[action]:>7} "
-        x = row.write_text(0, 0, label, color if is_selected else None, bold=is_selected)
-        draw_bar(
-            row.create_window(x, 0, row.width - x - 2),
-            (values[action] - low) / (high - low or 1),
-            color,
-        )
-        row.write_right(0, "◀" if is_selected else "", color, bold=True)
+    high = 1 if policy.model.is_stochastic else max(values[actions], default=0)
+    names = [truncate_text(name, 12) for name in view.action_names]
+    name_width = max(map(len, names))
+    labels = [f"{names[action]:<{name_width}}{texts[action]:>7}" for action in actions]
+    chosen_index = actions.index(transition.action) if transition.action in actions else -1
+    bounds = values[actions].min(initial=0), high
+    draw_action_bars(canvas, labels, values[actions].tolist(), bounds, chosen_index)
 
 
 def _draw_controls(session: EpisodeSession, view: TextView, canvas: Canvas) -> None:
-    """A button for each action, with its key."""
+    """Draw a button for each action of `view`, with its key."""
     canvas.title, palette = "Your controls", canvas.palette
     keys = {action: key for key, action in reversed(view.action_keys.items())}
     column_count = -(-len(keys) // max(1, canvas.height))
@@ -102,52 +116,41 @@ def _draw_controls(session: EpisodeSession, view: TextView, canvas: Canvas) -> N
     canvas.write_paragraph(row_count + (canvas.height > 8), view.control_hint, palette.muted)
 
 
+def _format_reward(reward: float) -> str:
+    return format_return(round(reward, 2))
+
+
 def draw_episode(session: EpisodeSession, canvas: Canvas) -> None:
-    frame, view, palette = session.frame, session.view, canvas.palette
-    canvas.title = f"Step {session.step_index}"
-    if not (frame and view):
+    steps, palette, y = session.completed_steps, canvas.palette, 1
+    canvas.title = "Step 0"
+    if not (session.view and session.episode and session.agent_episode):
         return
-    taken = frame.transitions
-    if not session.is_turn_based:
-        state = "playing" if session.is_playing else "paused"
-        canvas.subtitle = f"{state}, {session.speed} a second"
-    canvas.write_text(0, 0, f"reward {format_return(round(taken[-1].reward, 2)) if taken else '–'}")
-    episode_return = sum(step.reward for step in taken)
-    canvas.write_right(0, f"return {format_return(round(episode_return, 2))}", bold=True)
-    y = 1
-    if session.is_manual and session.agent_episode:
-        agent_return = session.agent_episode.episode_return
+    draw_episode_header(session, canvas, _format_reward)
+    if session.is_turn_based:
+        canvas.subtitle = ""
+    if session.is_manual:
+        agent_return, y = session.agent_episode.episode_return, 2
         canvas.write_text(0, 1, "agent, same seed", palette.muted)
-        canvas.write_right(1, format_return(round(agent_return, 2)), palette.accent, bold=True)
-        y = 2
+        canvas.write_right(1, _format_reward(agent_return), palette.accent, bold=True)
         if session.is_finished:
-            verdict = {1: "You beat the agent!", 0: "A tie.", -1: "The agent wins."}[
-                int(np.sign(episode_return - agent_return))
-            ]
+            verdict = _VERDICTS[int(np.sign(session.episode.episode_return - agent_return))]
             y = canvas.write_paragraph(y, verdict, palette.warning, bold=True)
-    if not taken:
-        hint = (
-            "Your first key starts it." if session.is_manual else "Space plays; → takes one step."
-        )
+    if not steps:
+        hint = "Your first key starts it." if session.is_manual else START_HINT
         canvas.write_paragraph(y, hint, palette.muted)
         return
     if session.is_finished:
-        y = canvas.write_paragraph(
-            y, _describe_ending(taken[-1], len(taken)), palette.accent, bold=True
-        )
-    canvas.write_paragraph(y, view.describe_transition(taken[-1]), palette.warning)
-
-
-def _describe_ending(last: Transition, step_count: int) -> str:
-    ending = "Terminated" if last.terminated else "Truncated"
-    return f"{ending} after {format_count(step_count, 'step')}."
+        ending = "Terminated" if steps[-1].terminated else "Truncated"
+        text = f"{ending} after {format_count(len(steps), 'step')}."
+        y = canvas.write_paragraph(y, text, palette.accent, bold=True)
+    canvas.write_paragraph(y, session.view.describe_transition(steps[-1]), palette.warning)
 
 
 def draw_agent(session: EpisodeSession, canvas: Canvas) -> None:
-    agent, detail = session.agent, describe_training(session.agent)
+    agent = session.agent
     is_planned = agent.run and isinstance(agent.run.policy.model, PlannedTable)
     unit = "sweep" if is_planned else (session.view or TextView).episode_unit
-    if draw_agent_header(canvas, agent, "Agent", detail.replace("episode", unit)):
+    if draw_agent_header(canvas, agent, "Agent", describe_training(agent, unit)):
         assert agent.run and agent.checkpoint
         y = canvas.write_paragraph(1, describe_evaluation(agent.checkpoint.info.evaluation))
         if canvas.height > 10:

@@ -4,6 +4,7 @@ from copy import copy
 
 import numpy as np
 
+from engine.environments.interfaces import Action, Discrete, MaskedEnvironment
 from policies.core.interfaces import Agent, Transition
 from policies.core.policy import Policy
 from tui.views.text import EpisodeFrame, TextView
@@ -12,7 +13,7 @@ _MAX_STEPS = 1000  # a greedy policy can loop for ever in an environment that ha
 
 
 class EpisodeRecording:
-    """The same `seed` gives the same start, and the same result of the same actions."""
+    """Recordings with equal seeds have equal starts, and equal results for equal actions."""
 
     def __init__(self, view: TextView, seed: int) -> None:
         self.transitions: list[Transition] = []
@@ -34,11 +35,11 @@ class EpisodeRecording:
         return sum(step.reward for step in self.transitions)
 
     def get_frame(self, index: int, policy: Policy | None) -> EpisodeFrame:
-        """The moment after `index` steps."""
+        """Return the moment after `index` steps, to be drawn with the values of `policy`."""
         transitions = self.transitions[:index]
         return EpisodeFrame(self._states[index], transitions, policy, self._hidden_states[index])
 
-    def take_action(self, action: int) -> None:
+    def take_action(self, action: Action) -> None:
         next_state, reward, *flags = self._environment.step(action, self._rng)
         next_state = copy(next_state)  # an environment may reuse its array
         self.transitions.append(Transition(self._states[-1], action, reward, next_state, *flags))
@@ -46,13 +47,23 @@ class EpisodeRecording:
         self._hidden_states.append(self._view.get_hidden_state(self._environment))
 
     def follow_policy(self, policy: Policy) -> None:
-        """To the end: greedily or, if `policy` is stochastic, by its probabilities."""
+        """Finish the episode with legal actions of `policy`, sampled if it is stochastic."""
+        environment = self._environment
+        masked = environment if isinstance(environment, MaskedEnvironment) else None
+        is_sampled = policy.model.is_stochastic and isinstance(environment.action_space, Discrete)
         while not self.is_over:
-            probabilities = policy.get_action_probabilities(self._states[-1]).astype(float)
-            self.take_action(int(self._policy_rng.multinomial(1, probabilities).argmax()))
+            state, mask = self._states[-1], masked.get_action_mask() if masked else None
+            if is_sampled:
+                weights = policy.get_action_probabilities(state).astype(float)
+                if mask is not None:  # the floor covers legal actions whose probabilities are all 0
+                    weights = np.maximum(weights, 1e-300) * mask
+                    weights /= weights.sum()
+                self.take_action(int(self._policy_rng.multinomial(1, weights).argmax()))
+            else:
+                self.take_action(policy.select_task_action(state, mask))
 
     def follow_agent(self, agent: Agent) -> None:
-        """To the end, while `agent` learns."""
+        """Finish the episode with the actions of `agent`, which learns from each step."""
         while not self.is_over:
             self.take_action(agent.select_action(self._states[-1], self._policy_rng))
             agent.update(self.transitions[-1], self._policy_rng)

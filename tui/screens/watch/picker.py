@@ -21,7 +21,7 @@ _DETAIL_WIDTH = 27
 
 
 def pick_run_to_watch(app: AppServices) -> None:
-    """The environments, then the saved runs, newest first. Each opens in its own page."""
+    """List the environments, then the saved runs, and open the chosen one in its own page."""
 
     def open_file(path: Path) -> None:
         app.open_request(NavigationRequest.from_run(app.training_manager.load_run(path)))
@@ -52,7 +52,7 @@ def pick_run_to_watch(app: AppServices) -> None:
 
 
 def _open_environment(app: AppServices, environment: EnvironmentSpec) -> None:
-    """With its best run or, if it has none, by training its default recipe."""
+    """Open the best run of `environment` or, if it has none, train its default recipe."""
     recipe = find_recipe(environment)
     if get_view_class(environment).screen == "episode":
         app.open_request(NavigationRequest("episode", recipe=recipe))

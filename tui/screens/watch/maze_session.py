@@ -1,6 +1,7 @@
-"""The state of Watch: the maze, the agent, and the playback of its episode."""
+"""The state of Watch for the maze: its edits and rules, and an agent and episode that fit them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from engine import InputError, Maze
@@ -11,6 +12,7 @@ from engine.mazes.modes import get_evaluation_mazes
 from engine.mazes.rollout import Step
 from engine.mazes.rules import DEFAULT_RULES, MazeRules
 from engine.solvers.shortest_path import compute_optimal_q_values
+from policies.core.policy import Policy
 from policies.mazes.evaluator import MazeEvaluator
 from policies.mazes.policy import MazePolicy
 from policies.runs.maze_runs import create_maze_task, get_discount, get_mode
@@ -19,32 +21,40 @@ from policies.training.job import Job
 from policies.training.messages import JobFinished
 from policies.training.pool import JobHandle
 from tui.navigation import NamedMaze
-from tui.screens.shared.agent_selection import AgentSelection
 from tui.screens.shared.maze_plan import MazePlan, compute_best_return, compute_plan
 from tui.screens.shared.maze_problem import MazeProblem
-from tui.screens.watch.episode_playback import EpisodePlayback
 from tui.screens.watch.maze_sampler import MazeSampler
+from tui.screens.watch.playback import Playback
 from tui.state.background_task import BackgroundTask, TaskOwner
 from tui.state.maze_draft import MazeDraft
 from tui.state.training_manager import TrainingManager
 
-SPEEDS = (1, 2, 4, 8, 16, 30)  # steps per second
 _DEFAULT_DISCOUNT = 0.9  # for the exact values while there is no agent
 
 
-class WatchSession:
+@dataclass
+class MazeEpisode:
+    """One policy's episode on one maze. A result is None until it has been computed."""
+
+    maze: Maze
+    policy: Policy | None = None
+    prefix: Sequence[Step] = ()  # the steps that were taken before `maze` was edited
+    plan: MazePlan | None = None
+    optimal_q_values: Floats | None = None  # [cell, action], computed on request
+    best_return: float | None = None  # computed only if the rules are not the default
+
+
+class MazeSession(Playback[Step]):
     def __init__(
         self, training_manager: TrainingManager, draft: MazeDraft, owner: TaskOwner
     ) -> None:
+        super().__init__(training_manager, owner)
         self.draft, self.sampler = draft, MazeSampler()
         self.rules = DEFAULT_RULES
         self.discount: float | None = None  # None follows the agent's
-        self.seed = 0  # decides which steps of the episode slip
-        self.agent = AgentSelection(training_manager, lambda run: run.history)
-        self.playback = EpisodePlayback(draft.maze, None)
+        self.episode = MazeEpisode(draft.maze)
         self.latest_plan: MazePlan | None = None  # drawn until the next arrives, to avoid flicker
         self.is_trained_for_maze = False
-        self.autoplay, self.speed_index = False, SPEEDS.index(4)
         self.show_heat_map, self.show_exact_values, self.is_zoomed_out = True, False, False
         self._plan_task = BackgroundTask(owner)
         self._exact_values_task = BackgroundTask(owner)
@@ -69,9 +79,16 @@ class WatchSession:
         return get_discount(self.agent.run.info) if self.agent.run else _DEFAULT_DISCOUNT
 
     @property
-    def policy(self) -> MazePolicy | None:
-        policy = self.agent.checkpoint and self.agent.checkpoint.policy
-        return policy if isinstance(policy, MazePolicy) else None
+    def steps(self) -> Sequence[Step]:
+        return self.episode.plan.steps if self.episode.plan else self.episode.prefix
+
+    @property
+    def is_ready(self) -> bool:
+        return self.episode.plan is not None
+
+    @property
+    def agent_cell(self) -> int:
+        return self.steps[self.step_index - 1].cell if self.step_index else self.episode.maze.player
 
     @property
     def needs_agent(self) -> bool:
@@ -80,7 +97,7 @@ class WatchSession:
 
     @property
     def status(self) -> str:
-        """What is being computed in the background, if anything."""
+        """A message that names the computation in progress, or an empty string."""
         messages = (
             (self._plan_task, "Planning the route…"),
             (self._failure_task, "Searching for failures…"),
@@ -115,7 +132,7 @@ class WatchSession:
         self.update_plan()
 
     def update_agent_and_plan(self) -> None:
-        """Call after the maze has changed."""
+        """Replace an agent that no longer fits the maze, unless it is pinned, and plan again."""
         run = self.agent.run
         if not (self.agent.is_pinned or (run and self.problem.is_trained_by(run.info))):
             self.find_agent()
@@ -123,70 +140,71 @@ class WatchSession:
 
     def resume_session(self) -> None:
         """Switch to a better agent that was trained meanwhile, unless an episode has begun."""
-        playback = self.playback
-        if not (self.agent.is_pinned or self.agent.handle or playback.step_index):
+        agent, episode = self.agent, self.episode
+        if not (agent.is_pinned or agent.handle or self.step_index):
             self.find_agent()
-        is_current = (self.policy, self.draft.maze) == (playback.policy, playback.maze)
-        if not (is_current and (playback.plan or self._plan_task.is_pending)):
+        is_current = (agent.policy, self.maze) == (episode.policy, episode.maze)
+        if not (is_current and (episode.plan or self._plan_task.is_pending)):
             self.update_plan()
 
-    def update_plan(self, *, restart: bool = False) -> None:
+    def update_plan(self) -> None:
         """Continue from the agent's cell, unless the episode is finished or its start has moved."""
-        old, maze, run = self.playback, self.draft.maze, self.agent.run
-        self.is_trained_for_maze = bool(run and self.problem.is_trained_by(run.info))
-        has_same_start = (maze.shape, maze.player) == (old.maze.shape, old.maze.player)
-        if restart or not has_same_start:
-            self.latest_plan = None
-        can_continue = has_same_start and not (restart or old.is_finished)
-        self._start_playback(old.completed_steps if can_continue else ())
+        old_maze = self.episode.maze
+        if (self.maze.shape, self.maze.player) != (old_maze.shape, old_maze.player):
+            self.restart_episode()
+        else:
+            self._plan_episode([] if self.is_finished else list(self.completed_steps))
 
-    def _start_playback(self, prefix: Sequence[Step]) -> None:
-        self.playback = playback = EpisodePlayback(self.maze, self.policy, prefix, self.rules)
+    def restart_episode(self) -> None:
+        self.latest_plan = None
+        self._plan_episode([])
+
+    def _plan_episode(self, prefix: list[Step]) -> None:
+        """Go to the end of `prefix`, and compute the steps after it in the background."""
+        maze, policy, rules, run = self.maze, self.agent.policy, self.rules, self.agent.run
+        while prefix and maze.cells[prefix[-1].cell] != Cell.FLOOR:
+            prefix.pop()  # an edit covered that cell
+        self.episode = episode = MazeEpisode(maze, policy, prefix)
+        self._requested_index = len(prefix)
+        self.is_trained_for_maze = bool(run and self.problem.is_trained_by(run.info))
 
         def store_plan(plan: MazePlan) -> None:
-            playback.plan = self.latest_plan = plan
+            episode.plan = self.latest_plan = plan
             self.update_exact_values()
-            if playback.rules != DEFAULT_RULES:
+            if rules != DEFAULT_RULES:
+                store_return = partial(setattr, episode, "best_return")
                 self._best_return_task.submit(
-                    partial(compute_best_return, playback.maze, playback.rules),
-                    partial(setattr, playback, "best_return"),
+                    partial(compute_best_return, maze, rules), store_return
                 )
 
         self._failure_task.cancel()
         self._exact_values_task.cancel()
-        arguments = playback.maze, playback.policy, playback.prefix, playback.rules, self.seed
+        arguments = maze, policy, prefix, rules, self.seed
         self._plan_task.submit(partial(compute_plan, *arguments), store_plan)
 
     def update_exact_values(self) -> None:
-        playback = self.playback
-
-        def store_values(values: Floats) -> None:
-            playback.optimal_q_values = values
-
         if not self.show_exact_values:
             self._exact_values_task.cancel()
-        elif playback.optimal_q_values is None:
-            arguments = playback.maze, self.effective_discount, playback.rules
+        elif self.episode.optimal_q_values is None:
+            arguments = self.episode.maze, self.effective_discount, self.rules
+            store_values = partial(setattr, self.episode, "optimal_q_values")
             self._exact_values_task.submit(partial(_compute_exact_values, *arguments), store_values)
 
     def seek_step(self, index: int) -> None:
-        """Rewinding to before an edit plans the episode again from that step."""
-        if max(0, index) < len(self.playback.prefix):
-            self._start_playback(self.playback.prefix[: max(0, index)])
+        """Go to step `index`. If it precedes an edit, plan the episode again from there."""
+        if max(0, index) < len(self.episode.prefix):
+            self._plan_episode(list(self.episode.prefix[: max(0, index)]))
         else:
-            self.playback.seek_step(index)
+            super().seek_step(index)
 
     def open_maze(self, source: NamedMaze) -> None:
         self.draft.open_maze(source)
-        self.playback, self.latest_plan = EpisodePlayback(source.maze, None), None
+        self.episode, self.latest_plan = MazeEpisode(source.maze), None
         self.update_agent_and_plan()
 
     def edit_maze(self, maze: Maze) -> None:
-        playback = self.playback
-        covers_agent = (
-            maze.shape == playback.maze.shape and maze.cells[playback.agent_cell] != Cell.FLOOR
-        )
-        if covers_agent and not playback.is_finished:
+        has_same_shape = maze.shape == self.episode.maze.shape
+        if has_same_shape and maze.cells[self.agent_cell] != Cell.FLOOR and not self.is_finished:
             raise InputError("the agent is standing here")
         self.draft.apply_edit(maze)
         self._update_after_edit()
@@ -196,7 +214,7 @@ class WatchSession:
         self._update_after_edit()
 
     def _update_after_edit(self) -> None:
-        """A table fits one maze, so training one waits for `finish_editing`."""
+        """Plan again. A table fits only one maze, so training one waits for `finish_editing`."""
         if self.problem.is_standard:
             self.update_agent_and_plan()
         else:
@@ -210,7 +228,7 @@ class WatchSession:
         if (rules, discount) != (self.rules, self.discount):
             self.rules, self.discount = rules, discount
             self.find_agent()
-            self.update_plan(restart=True)
+            self.restart_episode()
 
     def open_run(self, run: Run) -> None:
         """Select `run` with its rules, its discount and its mode."""
@@ -219,14 +237,10 @@ class WatchSession:
         self.rules, self.discount = create_maze_task(run.info).rules, None
         self.sampler.mode = "corridors" if get_mode(run.info) == "generated" else get_mode(run.info)
 
-    def sample_episode(self) -> None:
-        self.seed += 1
-        self._start_playback(())
-
     def find_next_failure(self, on_result: Callable[[NamedMaze | None], object]) -> None:
-        """Find the next evaluation maze on which this checkpoint misses the shortest route."""
-        run, policy = self.agent.run, self.policy
-        if not (run and policy):
+        """Pass `on_result` the next evaluation maze whose shortest route the agent misses."""
+        run, policy = self.agent.run, self.agent.policy
+        if not (run and isinstance(policy, MazePolicy)):
             raise InputError("there is no agent yet")
         if create_maze_task(run.info).rules != DEFAULT_RULES or self.rules != DEFAULT_RULES:
             raise InputError("failures are missed shortest routes, which needs the default rules")
