@@ -1,19 +1,20 @@
 """Watch beyond mazes, and Train with each kind of learner."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
 
-from engine.environments.interfaces import Box
+from engine.environments.interfaces import Box, Task
 from policies import registry
+from policies.core.interfaces import RunConfig
 from policies.core.model import Model, Parameters
 from policies.core.policy import Policy
 from policies.models.q_table import QTable
 from policies.registry import ENVIRONMENTS
 from policies.training.job import Job
 from policies.training.trainer import Trainer
-from tests.extension import Dial, MaskedLadderTask
+from tests.extension import MaskedLadderTask
 from tests.tui.driver import open_app
 from tui.screens.watch.episode_recording import EpisodeRecording
 from tui.views.text import TextView
@@ -79,3 +80,85 @@ async def test_the_bandit_has_new_arms_for_the_user_and_hides_their_means_until_
         await user.press("1")
         assert "──" in "".join(line[6:40] for line in user.lines[2:20])
         assert "after 100 steps" in user.get_text("#episode")
+
+
+class Counter:
+    """Counts to 3. The reward is the first component of the action."""
+
+    observation_space = Box(np.zeros(1), np.full(1, 3.0))
+    action_space = Box(np.array([-2.0, 0.0]), np.array([2.0, 1.0]))
+
+    def reset(self, rng):
+        self.count = 0
+        return np.zeros(1)
+
+    def step(self, action, rng):
+        self.count += 1
+        return np.full(1, float(self.count)), float(action[0]), self.count == 3, False
+
+
+@dataclass(frozen=True, kw_only=True)
+class CounterTask(Task):
+    action_names = ("torque", "thrust")
+
+    def create_environment(self):
+        return Counter()
+
+
+class Ramp(Model, frozen=True):
+    """As the count rises, the torque goes from its lower bound to its upper one."""
+
+    def select_actions(self, weights, observations):
+        return observations * [2, 0] + [-2, 0.25]
+
+
+class RampAgent:
+    @classmethod
+    def create(cls, config, task, rng, weights):
+        return cls()
+
+    def get_parameters(self):
+        return Parameters(Ramp(), {})
+
+
+RampAgentConfig = RunConfig
+
+
+@pytest.fixture
+def continuous_run():
+    registry.register_environment("counter", f"{__name__}:CounterTask", ("counting",), "Counts.")
+    registry.register_algorithm("ramp", f"{__name__}:RampAgent", ("counting",), "Never learns.")
+    yield Trainer(Job.from_names("counter", "ramp")).get_run()
+    del registry.ENVIRONMENTS["counter"], registry.ALGORITHMS["ramp"]
+
+
+async def test_each_component_of_a_continuous_action_is_shown_within_its_bounds(continuous_run):
+    async with open_app("episode", run=continuous_run) as user:
+        assert "torque -2.00 -2 ● 2 thrust +0.25 0 ● 1" in user.get_text("#action-values")
+        assert "-2 ●─" in user.text
+        await user.press("c right")
+        assert "controls" not in user.text
+        assert f"-2 {'─' * 11}●{'─' * 11} 2" in user.text
+        await user.press("plus plus plus space")
+        await user.wait_for_text("Terminated after 3 steps.")
+        assert "─● 2" in user.text
+        assert "reward 2 return 0" in user.get_text("#episode")
+
+
+class StochasticTable(QTable, frozen=True):
+    is_stochastic = True
+
+
+@pytest.mark.parametrize("model_class", [QTable, StochasticTable])
+def test_a_policy_takes_only_legal_actions(model_class):
+    always_climb = Policy(model_class(3, 1, 2), {"q": np.eye(2)[[1] * 3]})
+    episode = EpisodeRecording(TextView(MaskedLadderTask(rungs=3)), seed=0)
+    episode.follow_policy(always_climb)
+    assert [step.action for step in episode.transitions] == [1, 0] * 10
+
+
+async def test_a_views_own_speed_changes_to_the_nearest_listed_one(continuous_run, monkeypatch):
+    monkeypatch.setattr(TextView, "watch_speed", 25)
+    async with open_app("episode", run=continuous_run) as user:
+        await user.press("minus")
+        assert "paused, 20 a second" in user.get_text("#episode")

@@ -31,8 +31,8 @@ async def test_stepping_shows_the_values_the_return_and_the_best_possible(planne
         assert "Step 2" in user.text
         assert "reward -1 return -2" in user.get_text("#episode")
         await user.press("plus plus plus space")
-        await user.wait_for_text("return +4")
-        assert "Goal in 7 steps: a shortest route." in user.get_text("#episode")
+        await user.wait_for_text("Goal in 7 steps: a shortest")
+        assert "return +4" in user.get_text("#episode")
         await user.press("left r")
         assert "Step 0" in user.text
 
