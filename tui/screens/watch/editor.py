@@ -13,9 +13,6 @@ from tui.widgets.actions import user_action
 
 class WatchEditor(MazeEditor):
     BINDINGS = [
-        bind_key(
-            "c", "screen.change_rules", "rules", "Change the rewards, the slip and the discount"
-        ),
         bind_key("z", "resize_maze", "size", "Resize the maze"),
         bind_key("s", "save_maze", "save", "Save the maze as a text file"),
     ]

@@ -36,7 +36,7 @@ class WatchMazeScreen(WatchScreen[MazeSession]):
         bind_key("m", "change_mode", "", "Change mode: static, player, random or a generator"),
         bind_key("o", "open_maze", "open", "Open a maze from the gallery, a generator or a file"),
         bind_key("e", "edit_maze", "edit", "Edit the maze, even during an episode"),
-        bind_key("c", "change_rules", "", "Change the rewards, the slip and the discount"),
+        bind_key("c", "change_rules", "rules", "Change the rewards, the slip and the discount"),
         bind_key("s", "sample_episode", "", "Sample another episode, with other slips"),
         bind_key("p", "choose_policy", "", "Choose another policy"),
         bind_key("enter", "find_agent", "", "Find or train an agent for this maze"),
