@@ -413,7 +413,7 @@ register_algorithm(
 )
 register_algorithm(
     "n-tuple-td",
-    "policies.algorithms.self_play.n_tuple_td:NTupleTD",
+    "policies.algorithms.self_play.n_tuple_learner:NTupleTD",
     ("bitboards",),
     "Values of small patterns of cells, learned by self-play.",
 )

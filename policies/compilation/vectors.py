@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats
+from engine.compilable import compilable
 
 VECTOR_LENGTH = 64
 _CACHE_LINE_BYTES = 64
@@ -53,6 +54,11 @@ def store_vector(vectors: Floats, index: Index, vector: Floats) -> None:
 def keep_where_positive(vector: Floats, condition: Floats) -> Floats:
     """0 elsewhere. With `vector` as its own `condition`, this is relu."""
     return np.where(condition > 0, vector, 0)
+
+
+@compilable
+def relu(vector: Floats) -> Floats:
+    return keep_where_positive(vector, vector)
 
 
 def sum_vector(vector: Floats) -> float:

@@ -25,8 +25,8 @@ from engine.games.connect_four import get_discs
 from policies.compilation.vectors import (
     copy_vectors,
     is_aligned,
-    keep_where_positive,
     load_vector,
+    relu,
     store_vector,
     sum_vector,
 )
@@ -151,20 +151,37 @@ def compute_hidden(network: Network, indices: Ints, hidden: Floats, slot: int) -
 
 
 @compilable
+def sum_entries_after_move(
+    network: Network,
+    board: Bitboards,
+    column: int,
+    view: int,
+    indices: Ints,
+    hidden: Floats,
+    slot: int,
+) -> Floats:
+    """Return h in `view` after a move in `column`, and store it in `hidden[slot + 1 + column]`.
+
+    `indices` and `hidden[slot]` are those of `board`.
+    """
+    player, row = board.move_count & 1, get_height(board, column)
+    total = load_vector(hidden, (slot, view))
+    for change in range(CHANGE_COUNTS[column, row]):
+        lookup = CHANGED_LOOKUPS[column, row, view, change]
+        old = indices[lookup]
+        new = old + INCREMENTS[player, column, row, lookup]
+        total += load_vector(network.tables, new) - load_vector(network.tables, old)
+    store_vector(hidden, (slot + 1 + column, view), total)
+    return total
+
+
+@compilable
 def evaluate_move(
     network: Network, board: Bitboards, column: int, indices: Ints, hidden: Floats, slot: int
 ) -> float:
-    """Given the `indices` and `hidden[slot]` of `board`, store h of the afterstate in
-    `hidden[slot + 1 + column]`. Return its z, where V = tanh z."""
-    player, row = board.move_count & 1, get_height(board, column)
-    z = 0.0
+    """Return z after a move in `column`. The parameters are those of `sum_entries_after_move`."""
+    output, z = load_vector(network.output, board.move_count & 1), 0.0
     for view in range(2):
-        total = load_vector(hidden, (slot, view))
-        for change in range(CHANGE_COUNTS[column, row]):
-            lookup = CHANGED_LOOKUPS[column, row, view, change]
-            old = indices[lookup]
-            new = old + INCREMENTS[player, column, row, lookup]
-            total += load_vector(network.tables, new) - load_vector(network.tables, old)
-        store_vector(hidden, (slot + 1 + column, view), total)
-        z += sum_vector(load_vector(network.output, player) * keep_where_positive(total, total))
+        total = sum_entries_after_move(network, board, column, view, indices, hidden, slot)
+        z += sum_vector(output * relu(total))
     return z

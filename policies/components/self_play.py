@@ -1,6 +1,5 @@
-"""One game of Connect Four that an n-tuple network plays against itself, and the update from it."""
+"""The arrays and vector kernels with which an n-tuple network learns from one game."""
 
-import math
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,15 +11,11 @@ from engine.games.bitboards import (
     COLUMN_COUNT,
     Bitboards,
     drop_disc,
-    find_legal_columns,
-    find_safe_columns,
-    find_winning_columns,
     get_height,
 )
 from engine.games.connect_four import CELL_COUNT
 from policies.compilation.vectors import (
     allocate_vectors,
-    keep_where_positive,
     load_vector,
     store_vector,
 )
@@ -31,11 +26,7 @@ from policies.components.n_tuples import (
     Network,
     advance_indices,
     compute_hidden,
-    evaluate_move,
 )
-
-OUTPUT_STEP_SHARE = 0.05  # every move changes the output weights, so they take smaller steps
-
 
 MOVE = np.dtype(
     [
@@ -50,6 +41,7 @@ MOVE = np.dtype(
     ],
     align=True,
 )
+Move = Any  # one record of the type MOVE
 Moves = NDArray[Any]  # [move] -> MOVE
 
 
@@ -57,14 +49,14 @@ class Workspace(NamedTuple):
     """One thread's arrays for the game in progress."""
 
     indices: Ints  # [lookup]
-    since: Ints  # [lookup] -> the move at which it took its present index
+    start_moves: Ints  # [lookup] -> the move at which it took its present index
     hidden: Floats  # [number of moves made, view] -> h. Later slots hold the candidate moves'.
-    steps: Floats  # [number of moves made, view] -> the sum of the steps of h for those moves
+    step_sums: Floats  # [number of moves made, view] -> the sum of the steps of h for those moves
 
     @classmethod
     def allocate_workspace(cls) -> Self:
-        hidden, steps = allocate_vectors(2, CELL_COUNT + COLUMN_COUNT, 2)
-        return cls(EMPTY_INDICES.copy(), EMPTY_INDICES.copy(), hidden, steps)
+        hidden, step_sums = allocate_vectors(2, CELL_COUNT + COLUMN_COUNT, 2)
+        return cls(EMPTY_INDICES.copy(), EMPTY_INDICES.copy(), hidden, step_sums)
 
 
 @compilable
@@ -81,83 +73,57 @@ def select_random_column(columns: int, uniform: float) -> int:
 
 
 @compilable
-def play_game(network: Network, workspace: Workspace, moves: Moves, epsilon: float) -> int:
-    """Fill `moves`, ε-greedily among those that do not lose at once, and return their number."""
-    indices, _, hidden, _ = workspace
+def start_game(network: Network, workspace: Workspace) -> Bitboards:
+    """Return the empty board, and store its indices and its h in `workspace`."""
+    for lookup in range(len(workspace.indices)):
+        workspace.indices[lookup] = EMPTY_INDICES[lookup]
     board = Bitboards(0, 0, 0)
-    for lookup in range(len(indices)):
-        indices[lookup] = EMPTY_INDICES[lookup]
-    compute_hidden(network, indices, hidden, board.move_count)
-    for number in range(CELL_COUNT):
-        move = moves[number]
-        winning, safe = find_winning_columns(board), find_safe_columns(board)
-        move["is_learned"] = not winning and safe != 0 and number < CELL_COUNT - 2
-        probability = epsilon if move["is_learned"] and not move["is_opening"] else 1.0
-        is_random = move["uniform"] < probability
-        columns = winning or safe or find_legal_columns(board)
-        column = select_random_column(columns, move["uniform"] / probability) if is_random else -1
-        if move["is_learned"]:
-            best_column, best_z, random_z = -1, 0.0, 0.0
-            for candidate in range(COLUMN_COUNT):
-                if safe >> candidate & 1:
-                    z = evaluate_move(network, board, candidate, indices, hidden, number)
-                    if best_column < 0 or z > best_z:
-                        best_column, best_z = candidate, z
-                    if candidate == column:
-                        random_z = z
-            column = column if is_random else best_column
-            move["explored"] = column != best_column
-            move["best_value"] = math.tanh(best_z)
-            move["value"] = math.tanh(random_z) if is_random else move["best_value"]
-            for view in range(2):
-                after = load_vector(hidden, (number + 1 + column, view))
-                store_vector(hidden, (number + 1, view), after)
-            advance_indices(indices, board, column)
-        else:
-            move["best_value"] = 1.0 if winning else 0.0 if safe else -1.0
-        move["column"] = column
-        board = drop_disc(board, column)
-        if winning:
-            break
-    return board.move_count
+    compute_hidden(network, workspace.indices, workspace.hidden, board.move_count)
+    return board
 
 
 @compilable
-def update_weights(
-    network: Network, workspace: Workspace, moves: Moves, move_count: int, step_size: float
-) -> None:
-    """One gradient step towards the targets of the first `move_count` moves of that game."""
-    indices, since, hidden, steps = workspace
-    for number in range(move_count):
-        step = step_size * (moves[number]["target"] - moves[number]["value"])
+def make_move(workspace: Workspace, board: Bitboards, move: Move) -> Bitboards:
+    """Return `board` after `move`, and keep the indices and h of that afterstate in `workspace`."""
+    slot, column = board.move_count + 1, move["column"]
+    if move["is_learned"]:  # otherwise no h was computed, and none is needed
         for view in range(2):
-            output, total = (
-                load_vector(network.output, number & 1),
-                load_vector(hidden, (number + 1, view)),
-            )
-            hidden_step = step * keep_where_positive(output, total)
-            output_step = OUTPUT_STEP_SHARE * step * keep_where_positive(total, total)
-            store_vector(
-                steps, (number + 1, view), load_vector(steps, (number, view)) + hidden_step
-            )
-            store_vector(network.output, number & 1, output + output_step)
+            hidden = load_vector(workspace.hidden, (slot + column, view))
+            store_vector(workspace.hidden, (slot, view), hidden)
+        advance_indices(workspace.indices, board, column)
+    return drop_disc(board, column)
 
-    # Replay the game. An entry of a table is part of h for many moves in a row, so it gets the sum
-    # of their steps at once: when a move replaces it, or at the end.
+
+@compilable
+def queue_entry_step(workspace: Workspace, move_index: int, view: int, step: Floats) -> None:
+    """Record `step` for every entry that `view` selects after the move `move_index`."""
+    total = load_vector(workspace.step_sums, (move_index, view)) + step
+    store_vector(workspace.step_sums, (move_index + 1, view), total)
+
+
+@compilable
+def apply_entry_steps(
+    network: Network, workspace: Workspace, moves: Moves, move_count: int
+) -> None:
+    """Add the queued steps of the first `move_count` of `moves` to the tables of `network`.
+
+    An entry is part of h for many moves in a row. So the game is replayed, and an entry gets the
+    sum of those moves' steps at once: when a move replaces it, or at the end.
+    """
+    indices, start_moves, _, step_sums = workspace
     board = Bitboards(0, 0, 0)
     for lookup in range(len(indices)):
-        indices[lookup], since[lookup] = EMPTY_INDICES[lookup], 0
+        indices[lookup], start_moves[lookup] = EMPTY_INDICES[lookup], 0
     for number in range(move_count + 1):
         column, is_end = moves[number]["column"], number == move_count
         row = get_height(board, column)
         for view in range(2):
             for change in range(len(indices) // 2 if is_end else CHANGE_COUNTS[column, row]):
                 lookup = CHANGED_LOOKUPS[column, row, view, change]
-                change_sum = load_vector(steps, (number, view)) - load_vector(
-                    steps, (since[lookup], view)
-                )
+                earlier_steps = load_vector(step_sums, (start_moves[lookup], view))
+                step = load_vector(step_sums, (number, view)) - earlier_steps
                 entry = load_vector(network.tables, indices[lookup])
-                store_vector(network.tables, indices[lookup], entry + change_sum)
-                since[lookup] = number
+                store_vector(network.tables, indices[lookup], entry + step)
+                start_moves[lookup] = number
         advance_indices(indices, board, column)
         board = drop_disc(board, column)

@@ -1,48 +1,59 @@
 """TD self-play on afterstates, with an n-tuple network in place of a table.
 
-It is the method of tic-tac-toe (Sutton and Barto, sections 1.5 and 6.8) with the semi-gradient
-updates of chapter 9. After a game, each move's afterstate S gets a λ-return:
+This is the method of tic-tac-toe (Sutton and Barto, sections 1.5 and 6.8) with the semi-gradient
+updates of chapter 9. Each line of four cells in an afterstate S selects one entry, a vector, from
+its table. The value of S, for the player who has just moved, is:
+
+    h = Σ the selected entries
+    V(S) = tanh z,  where z = output · relu(h), summed over two views: S and its mirror image
+
+After a game, each move's afterstate gets a λ-return:
 
     G = −[(1 − λ) max V(S') + λ G']       or −max V(S') if the reply was exploratory
-    w ← w + α (G − V(S)) ∇z(S)            where V = tanh z
+    w ← w + α (G − V(S)) ∇z(S)
 
 The sign changes because S' is the opponent's afterstate. Leaving out the derivative of tanh makes
-it the gradient of a cross-entropy, so a confident error is corrected fast. α falls linearly.
+the step the gradient of a cross-entropy, so a confident error is corrected fast.
 
-A step is one batch of games. Two threads each learn from half of it with their own copy of the
-weights, and then the copies are averaged. So no result depends on timing or on the number of cores.
+`n_tuple_learner.py` runs `learn_from_games` on two threads, lowers α and explains the updates.
 """
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from itertools import zip_longest
-from typing import Self
-
-import numpy as np
-from numpy.random import Generator
+import math
+from dataclasses import dataclass
 
 from engine.arrays import Ints
 from engine.compilable import compilable
-from engine.environments.interfaces import Task
-from engine.games.connect_four import CELL_COUNT, COLUMN_DIGITS
-from engine.settings import define_setting
-from policies.compilation.compiler import compile_function
-from policies.components.hyperparameters import define_epsilon, define_step_size
-from policies.components.n_tuples import (
-    Network,
-    compute_game_indices,
-    compute_values,
-    copy_weights,
-    create_initial_weights,
+from engine.games.bitboards import (
+    COLUMN_COUNT,
+    Bitboards,
+    find_legal_columns,
+    find_safe_columns,
+    find_winning_columns,
 )
-from policies.components.self_play import MOVE, Moves, Workspace, play_game, update_weights
-from policies.core.interfaces import Progress, RunConfig, define_episodes
-from policies.core.model import Parameters, Weights
-from policies.core.update_trace import AfterstateGameScene, AfterstateMove, Equation, UpdateTrace
-from policies.models.n_tuples import NTuples
+from engine.games.connect_four import CELL_COUNT
+from engine.settings import define_setting
+from policies.compilation.vectors import (
+    keep_where_positive,
+    load_vector,
+    relu,
+    store_vector,
+    sum_vector,
+)
+from policies.components.hyperparameters import define_epsilon, define_step_size
+from policies.components.n_tuples import Network, sum_entries_after_move
+from policies.components.self_play import (
+    Move,
+    Moves,
+    Workspace,
+    apply_entry_steps,
+    make_move,
+    queue_entry_step,
+    select_random_column,
+    start_game,
+)
+from policies.core.interfaces import RunConfig, define_episodes
 
-FINAL_STEP_SIZE_SHARE = 0.01
+OUTPUT_STEP_SHARE = 0.05  # every move changes the output weights, so they take smaller steps
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,8 +76,20 @@ class NTupleTDConfig(RunConfig):
 
 
 @compilable
+def compute_z(network: Network, workspace: Workspace, board: Bitboards, column: int) -> float:
+    """Return z of the afterstate of a move in `column` on `board`. Its value is tanh z."""
+    output, z = load_vector(network.output, board.move_count & 1), 0.0
+    for view in range(2):
+        hidden = sum_entries_after_move(
+            network, board, column, view, workspace.indices, workspace.hidden, board.move_count
+        )
+        z += sum_vector(output * relu(hidden))
+    return z
+
+
+@compilable
 def compute_targets(moves: Moves, move_count: int, trace_decay: float) -> None:
-    """Store G for each move, from the last to the first."""
+    """Store G in each of the first `move_count` of `moves`, from the last to the first."""
     for number in range(move_count - 1, -1, -1):
         move = moves[number]
         if move["is_learned"]:
@@ -75,6 +98,65 @@ def compute_targets(moves: Moves, move_count: int, trace_decay: float) -> None:
             move["target"] = -((1 - weight) * reply["best_value"] + weight * reply["target"])
         else:
             move["target"] = move["best_value"]
+
+
+@compilable
+def update_weights(
+    network: Network, workspace: Workspace, moves: Moves, move_count: int, step_size: float
+) -> None:
+    """Do w ← w + α (G − V(S)) ∇z(S) for each of the first `move_count` of `moves`."""
+    for number in range(move_count):
+        step = step_size * (moves[number]["target"] - moves[number]["value"])
+        for view in range(2):
+            output = load_vector(network.output, number & 1)
+            hidden = load_vector(workspace.hidden, (number + 1, view))
+            output_gradient, entry_gradient = relu(hidden), keep_where_positive(output, hidden)
+            output += OUTPUT_STEP_SHARE * step * output_gradient
+            store_vector(network.output, number & 1, output)
+            queue_entry_step(workspace, number, view, step * entry_gradient)
+    apply_entry_steps(network, workspace, moves, move_count)
+
+
+@compilable
+def select_move(
+    network: Network, workspace: Workspace, board: Bitboards, safe: int, move: Move, epsilon: float
+) -> None:
+    """Select ε-greedily among the columns in the mask `safe`, and store the result in `move`."""
+    probability = 1.0 if move["is_opening"] else epsilon
+    is_random = move["uniform"] < probability
+    random_column = select_random_column(safe, move["uniform"] / probability) if is_random else -1
+    best_column, best_z, random_z = -1, 0.0, 0.0
+    for column in range(COLUMN_COUNT):
+        if safe >> column & 1:
+            z = compute_z(network, workspace, board, column)
+            if best_column < 0 or z > best_z:
+                best_column, best_z = column, z
+            if column == random_column:
+                random_z = z
+    move["column"] = random_column if is_random else best_column
+    move["explored"] = move["column"] != best_column
+    move["best_value"] = math.tanh(best_z)
+    move["value"] = math.tanh(random_z) if is_random else move["best_value"]
+
+
+@compilable
+def play_game(network: Network, workspace: Workspace, moves: Moves, epsilon: float) -> int:
+    """Play one game of `network` against itself. Store it in `moves`, and return its length."""
+    board = start_game(network, workspace)
+    for number in range(CELL_COUNT):
+        move = moves[number]
+        winning, safe = find_winning_columns(board), find_safe_columns(board)
+        move["is_learned"] = not winning and safe != 0 and number < CELL_COUNT - 2
+        if move["is_learned"]:
+            select_move(network, workspace, board, safe, move, epsilon)
+        else:  # the rules give the result
+            columns = winning or safe or find_legal_columns(board)
+            move["column"] = select_random_column(columns, move["uniform"])
+            move["best_value"] = 1.0 if winning else 0.0 if safe else -1.0
+        board = make_move(workspace, board, move)
+        if winning:
+            break
+    return board.move_count
 
 
 def learn_from_games(
@@ -86,138 +168,9 @@ def learn_from_games(
     trace_decay: float,
     step_size: float,
 ) -> None:
-    """`games` is [game, move]."""
+    """Play and learn from each row of `games`, [game, move], and store its length in `lengths`."""
     for game in range(len(games)):
         moves = games[game]
         lengths[game] = move_count = play_game(network, workspace, moves, epsilon)
         compute_targets(moves, move_count, trace_decay)
         update_weights(network, workspace, moves, move_count - 2, step_size)
-
-
-class NTupleTD:
-    steps_per_call = 1
-
-    def __init__(self, config: NTupleTDConfig, rng: Generator, weights: Weights | None) -> None:
-        self._config, self._rng = config, rng
-        self.hyperparameters = {"epsilon": config.epsilon, "step_size": config.step_size}
-        weights = weights or create_initial_weights(rng)
-        self._networks = [Network(**copy_weights(weights)) for _ in range(2)]
-        self._workspaces = [Workspace.allocate_workspace() for _ in self._networks]
-        self._game_count = 0
-        self._learn_from_games: Callable[..., None] | None = None
-        self._second_thread = ThreadPoolExecutor(1)
-
-    @classmethod
-    def create(
-        cls, config: NTupleTDConfig, task: Task, rng: Generator, weights: Weights | None
-    ) -> Self:
-        return cls(config, rng, weights)
-
-    @property
-    def can_compile(self) -> bool:
-        return self._learn_from_games is None
-
-    def compile_loop(self) -> None:
-        """Batches always run compiled: the interpreter is slow, and rounds differently."""
-        games, lengths = np.zeros((0, CELL_COUNT), MOVE), np.zeros(0, np.int64)
-        arguments = self._networks[0], self._workspaces[0], games, lengths, 0.0, 0.0, 0.0
-        self._learn_from_games = compile_function(learn_from_games, *arguments)
-
-    def _get_step_size(self) -> float:
-        progress = self._game_count / self._config.episodes
-        return self.hyperparameters["step_size"] * (1 - (1 - FINAL_STEP_SIZE_SHARE) * progress)
-
-    def _run_on_two_threads(self, run_half: Callable[[int], None]) -> None:
-        second_half = self._second_thread.submit(run_half, 1)
-        run_half(0)
-        second_half.result()
-
-    def _average_weights(self, half: int) -> None:
-        first, second = self._networks
-        for copies in ((first.tables, second.tables), (first.output, second.output)):
-            one, other = (np.split(weights, 2)[half] for weights in copies)
-            one += other
-            one *= 0.5
-            other[:] = one
-
-    def _run_batch(self) -> tuple[Progress, Moves]:
-        """Also returns the moves of the last game."""
-        if self.can_compile:
-            self.compile_loop()
-        config, rng = self._config, self._rng
-        count = min(config.batch, config.episodes - self._game_count)
-        games, lengths = np.zeros((count, CELL_COUNT), MOVE), np.zeros(count, np.int64)
-        games["uniform"] = rng.random(games.shape)
-        opening_lengths = rng.integers(config.opening_moves + 1, size=(count, 1))
-        games["is_opening"] = np.arange(CELL_COUNT) < opening_lengths
-        settings = self.hyperparameters["epsilon"], config.trace_decay, self._get_step_size()
-
-        def learn_from_half(half: int) -> None:
-            assert self._learn_from_games
-            network, workspace = self._networks[half], self._workspaces[half]
-            share = slice(count // 2, None) if half else slice(count // 2)
-            self._learn_from_games(network, workspace, games[share], lengths[share], *settings)
-
-        self._run_on_two_threads(learn_from_half)
-        self._run_on_two_threads(self._average_weights)
-        self._game_count += count
-
-        errors = (games["target"] - games["value"])[games["is_learned"]]
-        has_winner = games["target"][np.arange(count), lengths - 1] == 1
-        outcomes = np.where(has_winner, (lengths - 1) % 2, 2)
-        progress = Progress(
-            step_count=1,
-            update_count=len(errors),
-            error_count=len(errors),
-            squared_error=float(errors @ errors),
-            diverged=not np.isfinite(self._networks[0].output).all(),
-            returns=np.array([1.0, -1.0, 0.0])[outcomes],  # the first player's
-            lengths=lengths,
-            outcomes=outcomes,
-        )
-        return progress, games[-1, : lengths[-1]]
-
-    def advance(self, step_count: int, episode_count: int) -> Progress:
-        return self._run_batch()[0]
-
-    def advance_with_trace(self) -> Progress:
-        step_size = self._get_step_size()
-        progress, moves = self._run_batch()
-        position = "".join(COLUMN_DIGITS[column] for column in moves["column"])
-        players = np.arange(len(moves)) % 2
-        new_values = compute_values(self._networks[0], players, compute_game_indices(position)[1:])
-        updates = [
-            self._trace_update(move, reply, {"α": step_size, "new V(S)": new_value})
-            for move, reply, new_value in zip(moves[:-2], moves[1:], new_values, strict=False)
-        ]
-        traced_moves = zip_longest(moves["column"].tolist(), moves["explored"].tolist(), updates)
-        scene = AfterstateGameScene(position, [AfterstateMove(*each) for each in traced_moves])
-        progress.trace = replace(updates[-1], scene=scene)
-        return progress
-
-    def _trace_update(
-        self, move: np.void, reply: np.void, other_terms: dict[str, float]
-    ) -> UpdateTrace:
-        terms = {
-            "V(S)": move["value"],
-            "max V(S')": reply["best_value"],
-            "G'": reply["target"],
-            "λ": self._config.trace_decay,
-            "G": move["target"],
-            "δ": move["target"] - move["value"],
-            **other_terms,
-        }
-        formula, note = "−((1 − {λ}) × {max V(S')} + {λ} × {G'})", ""
-        if reply["explored"]:
-            formula, note = "−1 × {max V(S')}", "The reply was exploratory, so G ignores it."
-        equations = Equation("G", formula), Equation("δ", "{G} − {V(S)}")
-        return UpdateTrace({name: float(term) for name, term in terms.items()}, equations, note)
-
-    def skip_episodes(self, episode_count: int) -> None:
-        self._game_count += episode_count
-
-    def set_hyperparameter(self, name: str, value: float) -> None:
-        self.hyperparameters[name] = value
-
-    def get_parameters(self) -> Parameters:
-        return Parameters(NTuples(), copy_weights(self._networks[0]._asdict()))

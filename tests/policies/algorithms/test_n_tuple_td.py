@@ -2,7 +2,12 @@ import numpy as np
 import pytest
 
 from engine.games.connect_four import LINES, ConnectFour, get_discs
-from policies.algorithms.self_play.n_tuple_td import compute_targets, learn_from_games
+from policies.algorithms.self_play import n_tuple_learner
+from policies.algorithms.self_play.n_tuple_td import (
+    OUTPUT_STEP_SHARE,
+    compute_targets,
+    learn_from_games,
+)
 from policies.compilation.compiler import compile_function
 from policies.components.n_tuples import (
     compute_game_indices,
@@ -11,7 +16,7 @@ from policies.components.n_tuples import (
     create_initial_weights,
     create_network,
 )
-from policies.components.self_play import MOVE, OUTPUT_STEP_SHARE, Workspace
+from policies.components.self_play import MOVE, Workspace
 from policies.training import Job, Trainer
 
 
@@ -94,6 +99,30 @@ def test_a_trace_steps_through_a_whole_game_and_its_outcome_is_counted():
         )
 
 
+def test_both_threads_continue_from_the_average_of_their_weights(monkeypatch):
+    weights_before, weights_after = [], []
+
+    def compile_with_recording(*arguments):
+        compiled = compile_function(*arguments)
+
+        def learn_and_record(network, *others):
+            weights_before.append(copy_weights(network._asdict()))
+            compiled(network, *others)
+            weights_after.append(copy_weights(network._asdict()))
+
+        return learn_and_record
+
+    monkeypatch.setattr(n_tuple_learner, "compile_function", compile_with_recording)
+    learner = Job.from_names("connect-four", batch=8).create_learner()
+    learner.advance(1, 8)
+    saved_weights, (first, second) = learner.get_parameters().weights, weights_after
+    learner.advance(1, 8)
+    for name in ("tables", "output"):
+        assert not np.array_equal(first[name], second[name])
+        for weights in (saved_weights, weights_before[2], weights_before[3]):
+            np.testing.assert_array_equal(weights[name], (first[name] + second[name]) / 2)
+
+
 def test_the_order_of_the_threads_changes_no_weight(monkeypatch):
     def train_weights():
         trainer = Trainer(Job.from_names("connect-four", episodes=10_000, batch=64))
@@ -103,7 +132,8 @@ def test_the_order_of_the_threads_changes_no_weight(monkeypatch):
 
     expected = train_weights()
     monkeypatch.setattr(
-        "policies.algorithms.self_play.n_tuple_td.NTupleTD._run_on_two_threads",
+        n_tuple_learner.NTupleTD,
+        "_run_on_two_threads",
         lambda self, run_half: (run_half(1), run_half(0)),
     )
     np.testing.assert_equal(train_weights(), expected)
