@@ -206,6 +206,7 @@ def test_two_seeds_share_no_run():
         ("2.7", {}, "there is no figure '2.7'; choose from 2.2"),
         ("2.2", {"epsilon": 0.2}, "epsilon cannot be set in figure 2.2, which takes runs"),
         ("8.4", {"episodes": 10}, "which takes runs, steps"),
+        ("2.2", {"steps": 10}, "which takes runs, episodes"),
         ("8.2", {"episodes": 1}, "episodes must be a whole number from 2"),
         ("3.2", {"discount": 1}, "discount must be below 1"),
         ("2.2", {"runs": 100_001}, "runs must be a whole number from 1 to 100,000"),

@@ -1,7 +1,7 @@
 """The figures of Sutton and Barto's second edition, under its numbers."""
 
-from engine.environments import mountain_car
-from engine.settings import SettingSpec, Value
+from engine.environments.tabular import MAX_EPISODE_STEPS
+from engine.settings import Value
 from policies.core.plot import Panel
 from policies.course.figures.measurements import (
     CumulativeMeasurement,
@@ -16,16 +16,12 @@ def _list_powers_of_two(first: int, last: int) -> tuple[float, ...]:
     return tuple(2.0**exponent for exponent in range(first, last + 1))
 
 
-def _count_in_steps(default: int) -> dict[str, SettingSpec]:
-    help = "How many steps to learn from, counted across episodes."
-    return {"episodes": SettingSpec("steps", int, help, 1, 10**8, default=default, primary=True)}
-
-
 _BANDIT_REWARD = Panel("Average reward", "Step")
 _OPTIMAL_ACTION = Panel("Optimal action (%)", "Step", y_limits=(0, 100))
 _RETURN = EpisodeMeasurement(("episode_return",))
 _STEPS = EpisodeMeasurement(("episode_steps",))
 _TABLE_DEFAULTS: dict[str, Value] = {"initial_value": 0.0, "epsilon": 0.1, "max_moves": None}
+_DYNA_SETTINGS = _TABLE_DEFAULTS | {"step_size": 1.0, "discount": 0.95}
 _DYNA_LINES = (Line("Dyna-Q", "dyna-q"), Line("Dyna-Q+", "dyna-q-plus"))
 _CAR: dict[str, Value] = {
     "epsilon": 0.0,
@@ -35,7 +31,7 @@ _CAR: dict[str, Value] = {
     "max_moves": None,
 }
 # With no step limit, an episode is still cut off in the end. Its true length is then unknown.
-_CAR_STEPS = EpisodeMeasurement(("episode_steps",), mountain_car.MAX_EPISODE_STEPS)
+_CAR_STEPS = EpisodeMeasurement(("episode_steps",), MAX_EPISODE_STEPS)
 _CORRIDOR_PANEL = Panel("Return per episode", "Episode", reference=("Best possible", -11.66))
 
 _BANDIT_FIGURES = (
@@ -245,11 +241,10 @@ _TABULAR_FIGURES = (
         "but SARSA is still exploring and learning at the end, and averages over 20.",
         environment="windy-gridworld",
         run_count=100,
-        settings=_TABLE_DEFAULTS | {"step_size": 0.5, "discount": 1.0},
+        settings=_TABLE_DEFAULTS | {"steps": 8000, "step_size": 0.5, "discount": 1.0},
         lines=(Line("SARSA", "sarsa"),),
         measurement=CumulativeMeasurement("episodes"),
         panels=(Panel("Episodes completed", "Step"),),
-        renamed_specs=_count_in_steps(8000),
     ),
     FigureSpec(
         id="example-6.6",
@@ -332,13 +327,11 @@ _TABULAR_FIGURES = (
         "bonus for untested actions leads Dyna-Q+ to the new gap sooner.",
         environment="blocking-maze",
         run_count=50,
-        settings=_TABLE_DEFAULTS
-        | {"step_size": 1.0, "discount": 0.95, "planning_steps": 10, "bonus": 0.0001},
+        settings=_DYNA_SETTINGS | {"steps": 3000, "planning_steps": 10, "bonus": 0.0001},
         lines=_DYNA_LINES,
         measurement=CumulativeMeasurement("reward"),
         panels=(Panel("Cumulative reward", "Step"),),
         task_settings=("change_step",),
-        renamed_specs=_count_in_steps(3000),
     ),
     FigureSpec(
         id="8.5",
@@ -347,13 +340,11 @@ _TABULAR_FIGURES = (
         "Dyna-Q+ tests it again, and its curve steepens.",
         environment="shortcut-maze",
         run_count=50,
-        settings=_TABLE_DEFAULTS
-        | {"step_size": 1.0, "discount": 0.95, "planning_steps": 50, "bonus": 0.001},
+        settings=_DYNA_SETTINGS | {"steps": 6000, "planning_steps": 50, "bonus": 0.001},
         lines=_DYNA_LINES,
         measurement=CumulativeMeasurement("reward"),
         panels=(Panel("Cumulative reward", "Step"),),
         task_settings=("change_step",),
-        renamed_specs=_count_in_steps(6000),
     ),
 )
 

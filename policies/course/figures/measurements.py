@@ -20,10 +20,7 @@ from policies.training.sweep_measurements import RunBatch, create_grid, create_t
 
 @dataclass(frozen=True)
 class CumulativeMeasurement:
-    """The number or total reward of the episodes that have ended, by time step.
-
-    A run lasts `config.episodes` steps, and so ends before it has had that many episodes.
-    """
+    """The number or total reward of the episodes that have ended, by time step."""
 
     quantity: Literal["episodes", "reward"]
 
@@ -31,11 +28,12 @@ class CumulativeMeasurement:
         return create_template(job)
 
     def get_x(self, job: Job) -> Ints:
-        return create_grid(job.config.episodes)
+        assert job.config.steps
+        return create_grid(job.config.steps)
 
     def measure_run(self, batch: RunBatch) -> Floats:
         learner, grid = batch.create_learner(), self.get_x(batch.job)
-        total, step_count, last_end = batch.job.config.episodes, 0, 0
+        total, step_count, last_end = int(grid[-1]), 0, 0
         increments = np.zeros(len(grid))
         while step_count < total:
             batch.report_progress(step_count / total)

@@ -1,7 +1,7 @@
 """What defines a figure."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -39,8 +39,6 @@ class FigureSpec:
     first_episode: int = 1  # its curves leave out the episodes before this one
     note: str = ""  # what its reader must know about its settings or its axes
     task_settings: tuple[str, ...] = ()  # those of the environment that a user may change
-    # Settings that this figure offers under another name, such as `steps` for `episodes`.
-    renamed_specs: Mapping[str, SettingSpec] = field(default_factory=dict)
 
     @property
     def full_title(self) -> str:
@@ -51,8 +49,6 @@ class FigureSpec:
         """One for each point of a line with `varied`, or else one in all."""
         recipe = find_recipe(self.environment, line.recipe)
         values = {"until": None, **self.settings, **line.settings, **overrides}
-        for name, spec in self.renamed_specs.items():
-            values[name] = values.get(spec.name, spec.default)
         values = {name: value for name, value in values.items() if name in recipe.specs}
         if not line.varied:
             return [Job(recipe, values)]
@@ -71,12 +67,17 @@ class FigureSpec:
                 spec = replace(job.recipe.specs[name], default=value, live=False)
                 if specs.setdefault(name, spec).default != value:
                     compared.add(name)
-        for name in (*compared, *_FIXED_SETTINGS, *["seed"] * (not self.run_count)):
+        unused_budget = "episodes" if "steps" in self.settings else "steps"
+        for name in (*compared, *_FIXED_SETTINGS, unused_budget, *["seed"] * (not self.run_count)):
             specs.pop(name, None)
+        if "steps" in specs:
+            help = "How many steps to learn from, counted across episodes."
+            specs["steps"] = replace(
+                specs["steps"], help=help, high=10**8, optional=False, primary=True
+            )
         if self.first_episode > 1:
             specs["episodes"] = replace(specs["episodes"], low=self.first_episode)
         if self.run_count:
             specs["seed"] = replace(specs["seed"], help="The same seed gives the same figure.")
             specs = {"runs": create_run_count_spec("runs", self.run_count), **specs}
-        offered = (self.renamed_specs.get(name, spec) for name, spec in specs.items())
-        return {spec.name: spec for spec in offered}
+        return specs
