@@ -13,14 +13,14 @@ from numpy.random import Generator
 from engine.arrays import Floats
 from engine.compilable import compilable
 from engine.environments.interfaces import Box, Discrete, Observation, Task
-from engine.settings import define_setting
+from engine.environments.tabular import MAX_EPISODE_STEPS
+from engine.environments.tabular_task import define_max_moves
 
 MIN_POSITION, MAX_POSITION, GOAL_POSITION = -1.2, 0.6, 0.5
 MIN_START, MAX_START = -0.6, -0.4
 MAX_SPEED = 0.07
 FORCE, GRAVITY = 0.001, 0.0025
 STANDARD_MAX_STEPS = 200
-MAX_EPISODE_STEPS = 100_000
 
 
 class MountainCar(NamedTuple):
@@ -74,13 +74,7 @@ class MountainCarTask(Task):
     outcome_names = {0: "goal", 2: "out of moves"}
     solved_return = -110.0  # Gymnasium's `reward_threshold`
 
-    max_moves: int | None = define_setting(
-        STANDARD_MAX_STEPS,
-        "Truncate a training episode after this many moves.",
-        1,
-        MAX_EPISODE_STEPS,
-        optional=True,
-    )
+    max_moves: int | None = define_max_moves(STANDARD_MAX_STEPS)
 
     def create_environment(self) -> MountainCar:
         return MountainCar.create(self.max_moves or MAX_EPISODE_STEPS)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Bools, Ints
-from engine.environments.tabular import TabularModel
+from engine.environments.tabular import TabularModel, compute_expected_rewards
 
 
 def find_reachable_states(model: TabularModel) -> Bools:
@@ -40,7 +40,7 @@ def _search_graph(sources: Ints, targets: Ints, roots: Ints, state_count: int) -
 def find_costless_loop_states(model: TabularModel, is_available: Bools) -> Bools:
     """[state] -> whether some policy goes on from it for ever with no negative mean reward."""
     is_possible = model.probabilities > 0
-    is_costless = (model.probabilities * model.rewards).sum(axis=2) >= 0
+    is_costless = compute_expected_rewards(model) >= 0
     can_loop = is_available & is_costless & ~(is_possible & model.terminated).any(axis=2)
     while True:
         states: Bools = can_loop.any(axis=1)

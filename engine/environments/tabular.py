@@ -31,6 +31,12 @@ def get_start_distribution(model: TabularModel) -> Floats:
     return distribution
 
 
+def compute_expected_rewards(model: TabularModel) -> Floats:
+    """Return the mean reward r(s, a) of each [state, action] in `model`."""
+    rewards: Floats = (model.probabilities * model.rewards).sum(axis=2)
+    return rewards
+
+
 def find_nonterminal_states(model: TabularModel) -> Ints:
     """All but the absorbing states, whose every action terminates in place with no reward."""
     stays = model.next_states == np.arange(len(model.next_states))[:, None, None]

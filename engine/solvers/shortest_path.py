@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.environments.tabular import compute_expected_rewards
 from engine.errors import InputError
 from engine.mazes.cells import Cell
 from engine.mazes.dynamics import create_maze_model
@@ -64,7 +65,7 @@ def compute_optimal_q_values(
     model = create_maze_model(maze_set, rules, return_state)
     # With the state as the last axis, the sums and maxima below run over contiguous rows.
     next_states = model.next_states.T.copy()
-    expected_rewards = (model.probabilities * model.rewards).sum(axis=2).T.copy()
+    expected_rewards = compute_expected_rewards(model).T.copy()
     next_value_weights = (discount * model.probabilities * ~model.terminated).T.copy()
     value = _estimate_values(maze_set, discount, rules)
     for _ in range(MAX_SWEEPS):

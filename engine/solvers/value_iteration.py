@@ -4,16 +4,14 @@ import numpy as np
 
 from engine.arrays import Bools, Floats
 from engine.environments.reachability import find_reachable_states
-from engine.environments.tabular import TabularModel, get_start_distribution
+from engine.environments.tabular import (
+    TabularModel,
+    compute_expected_rewards,
+    get_start_distribution,
+)
 from engine.solvers.markov_chain import MarkovChain, count_state_visits
 
 _NEGLIGIBLE = 1e-13  # a change this small is rounding
-
-
-def compute_expected_rewards(model: TabularModel) -> Floats:
-    """[state, action] -> r(s, a)."""
-    rewards: Floats = (model.probabilities * model.rewards).sum(axis=2)
-    return rewards
 
 
 def compute_optimal_return(model: TabularModel, max_steps: int, is_available: Bools) -> float:

@@ -14,6 +14,12 @@ from engine import InputError
 from engine.arrays import Floats, Ints
 from engine.environments.interfaces import Box, Observation, Task, store_observation
 from engine.settings import define_setting
+from policies.components.hyperparameters import (
+    define_discount,
+    define_epsilon,
+    define_epsilon_floor,
+    define_step_size,
+)
 from policies.core.interfaces import RunConfig
 from policies.core.model import Parameters, Weights
 from policies.models.q_table import QTable
@@ -34,6 +40,16 @@ class ActionValuesConfig(RunConfig):
     tiles: int = define_setting(
         8, "How many tiles of a grid span each dimension.", 1, MAX_TILES, requires="continuous"
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ControlConfig(ActionValuesConfig):
+    """The settings α, γ and ε of the methods that act ε-greedily on their action values."""
+
+    step_size: float = define_step_size(0.1)
+    discount: float = define_discount()
+    epsilon: float = define_epsilon()
+    epsilon_floor: float | None = define_epsilon_floor()
 
 
 class TableValues(NamedTuple):

@@ -9,11 +9,10 @@ from engine import InputError
 from engine.arrays import Floats
 from engine.environments.interfaces import Task
 from engine.settings import define_setting
+from policies.components.hyperparameters import SAMPLE_AVERAGE
 from policies.core.interfaces import RunConfig, Transition, Update, define_episodes
 from policies.core.model import Weights
 from policies.core.update_trace import Equation, UpdateTrace
-
-SAMPLE_AVERAGE = 0.0  # in place of a constant step size
 
 
 def define_arm_step_size() -> Any:

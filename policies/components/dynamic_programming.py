@@ -18,7 +18,7 @@ from engine.environments.reachability import (
     find_reachable_states,
     find_terminating_states,
 )
-from engine.environments.tabular import find_nonterminal_states
+from engine.environments.tabular import compute_expected_rewards, find_nonterminal_states
 from engine.environments.tabular_task import get_available_actions, get_fixed_policy
 from engine.settings import define_setting
 from policies.components.hyperparameters import define_discount
@@ -139,7 +139,7 @@ class SweepLearner:
         self._states = self._select_states(task)
         self._task, self._position = task, 0
         self._is_available, self.policy = get_available_actions(task), get_fixed_policy(task).copy()
-        self._rewards = (task.model.probabilities * task.model.rewards).sum(axis=2)
+        self._rewards = compute_expected_rewards(task.model)
         self._weights = task.model.probabilities * ~task.model.terminated
         self.values = np.zeros(len(self.values))
         self.values[self._states] = self._new_values[self._states]

@@ -4,6 +4,8 @@ from typing import Any
 
 from engine.settings import define_setting
 
+SAMPLE_AVERAGE = 0.0  # stands for a `step_size` of None, which compiled code cannot hold
+
 
 def define_step_size(default: float) -> Any:
     help = "How far each update moves a value towards its target."

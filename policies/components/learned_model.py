@@ -11,9 +11,9 @@ from engine.compilable import compilable
 from engine.environments.interfaces import Discrete, Task
 from engine.sampling import sample_index
 from engine.settings import define_setting
-from policies.components.td_trace import trace_td_error
+from policies.components.td_trace import add_value_step, trace_target
 from policies.core.interfaces import Transition, Update
-from policies.core.update_trace import Equation, UpdateTrace
+from policies.core.update_trace import UpdateTrace
 
 
 def define_planning_steps(default: int) -> Any:
@@ -85,10 +85,8 @@ def add_planning_updates(update: Update, count: int) -> Update:
 def trace_direct_update(update: Update, step_size: float, discount: float) -> UpdateTrace:
     """The new value is computed, since planning may have changed the stored one again."""
     new_value = update.target - update.error + step_size * update.error
-    trace = trace_td_error(update, discount, "max Q(S', ·)").with_equation(
-        Equation("new Q(S, A)", "{Q(S, A)} + {α} × {TD error}"),
-        {"α": step_size, "new Q(S, A)": new_value},
-    )
+    trace = trace_target(update, discount, "max Q(S', ·)")
+    trace = add_value_step(trace, update, step_size, new_value)
     count = update.update_count - 1
     note = f"The real step. Planning steps from the learned model followed: {count:,}."
     return replace(trace, note=note if count else "")

@@ -13,11 +13,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.random import Generator
 
-from engine.arrays import Floats
+from engine.arrays import Bools, Floats
 from engine.environments.interfaces import Observation, Task
 from engine.sampling import sample_categorical
 from engine.settings import define_setting
 from policies.components.action_values import ActionValues, ActionValuesConfig, create_action_values
+from policies.components.td_trace import add_error
 from policies.core.interfaces import Update
 from policies.core.model import Parameters, Weights
 from policies.core.update_trace import Equation, UpdateTrace
@@ -50,6 +51,7 @@ class SoftmaxPolicy(NamedTuple):
     value_weights: Floats  # [feature]
     probabilities: Floats  # [action]; reused by each call
     traced_terms: Floats  # H(S, A) and π(A | S) before an update, then H(S, A) and V(S) after it
+    needs_trace: Bools  # one element; only the first update after each action is traced
 
     def compute_probabilities(self, state: Observation) -> Floats:
         """π(· | state) for the available actions."""
@@ -59,22 +61,22 @@ class SoftmaxPolicy(NamedTuple):
         return probabilities
 
     def sample_action(self, state: Observation, rng: Generator) -> int:
+        self.needs_trace[0] = True
         return sample_categorical(self.compute_probabilities(state), rng)
 
-    def ascend_gradient(
-        self, state: Observation, action: int, scale: float, is_traced: bool
-    ) -> None:
+    def ascend_gradient(self, state: Observation, action: int, scale: float) -> None:
         """Add `scale` × ∇ ln π(action | state) to the preferences."""
         probabilities = self.compute_probabilities(state)
-        if is_traced:
+        if self.needs_trace[0]:
             self.traced_terms[0] = self.preferences.get_value(state, action)
             self.traced_terms[1] = probabilities[action]
         for each in range(len(probabilities)):
             gradient = (each == action) - probabilities[each]
             self.preferences.add_to_value(state, each, scale * gradient)
-        if is_traced:
+        if self.needs_trace[0]:
             self.traced_terms[2] = self.preferences.get_value(state, action)
             self.traced_terms[3] = self.estimate_value(state)
+            self.needs_trace[0] = False
 
     def estimate_value(self, state: Observation) -> float:
         total = 0.0
@@ -100,7 +102,9 @@ class SoftmaxPolicy(NamedTuple):
             if probability := config.initial_probability:
                 odds = probability / (1 - probability)
                 preferences.table[:, -1] = share * math.log(odds * (action_count - 1))
-        return cls(preferences, value_weights, np.zeros(action_count), np.zeros(4))
+        return cls(
+            preferences, value_weights, np.zeros(action_count), np.zeros(4), np.ones(1, bool)
+        )
 
     def get_parameters(self) -> Parameters:
         features, weights = self.preferences.get_parameters()
@@ -108,38 +112,27 @@ class SoftmaxPolicy(NamedTuple):
         return Parameters(Softmax(features), weights | {"v": self.value_weights.copy()})
 
 
-def trace_policy_update(
+def trace_policy_step(
     policy: SoftmaxPolicy,
+    trace: UpdateTrace,
     update: Update,
-    *,
-    target_name: str,
-    next_value_name: str,
-    discount: float,
     step_size: float,
     value_step_size: float | None,
     weight: float,
 ) -> UpdateTrace:
-    """The explanation of the last traced update. `value_step_size` is None if V is not learned."""
+    """Add the changes of `policy` in `update` to `trace`, which explains the target.
+
+    `value_step_size` is None if V is not learned, and `weight` is γᵗ.
+    """
     preference, probability, new_preference, new_value = policy.traced_terms.tolist()
-    error_name = "δ" if value_step_size else target_name
-    terms = {
-        "R": update.reward,
-        "γ": discount,
-        next_value_name: update.next_value,
-        target_name: update.target,
-        "α": step_size,
-        "γᵗ": weight,
-        "H(S, A)": preference,
-        "π(A|S)": probability,
-        "new H(S, A)": new_preference,
-    }
-    equations = [Equation(target_name, f"{{R}} + {{γ}} × {{{next_value_name}}}")]
     if value_step_size:
-        value = update.target - update.error
-        terms |= {"V(S)": value, "δ": update.error, "αʷ": value_step_size, "new V(S)": new_value}
-        equations += [
-            Equation("δ", f"{{{target_name}}} − {{V(S)}}"),
+        trace = add_error(trace, update, "V(S)", "δ").with_equation(
             Equation("new V(S)", "{V(S)} + {αʷ} × {δ}"),
-        ]
-    change = f"{{α}} × {{γᵗ}} × {{{error_name}}} × (1 − {{π(A|S)}})"
-    return UpdateTrace(terms, (*equations, Equation("new H(S, A)", f"{{H(S, A)}} + {change}")))
+            {"αʷ": value_step_size, "new V(S)": new_value},
+        )
+    error_name = "δ" if value_step_size else trace.equations[0].result
+    formula = f"{{H(S, A)}} + {{α}} × {{γᵗ}} × {{{error_name}}} × (1 − {{π(A|S)}})"
+    terms = {"α": step_size, "γᵗ": weight, "H(S, A)": preference, "π(A|S)": probability}
+    return trace.with_equation(
+        Equation("new H(S, A)", formula), terms | {"new H(S, A)": new_preference}
+    )

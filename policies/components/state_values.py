@@ -11,13 +11,12 @@ from engine.environments.tabular import find_nonterminal_states
 from engine.environments.tabular_task import ModelTask, get_fixed_policy
 from engine.sampling import sample_categorical
 from engine.settings import define_setting
-from policies.components.hyperparameters import define_discount
+from policies.components.hyperparameters import SAMPLE_AVERAGE, define_discount
+from policies.components.td_trace import add_value_step
 from policies.core.interfaces import RunConfig, Update
 from policies.core.model import Parameters, Weights
-from policies.core.update_trace import Equation, UpdateTrace
+from policies.core.update_trace import UpdateTrace
 from policies.models.state_values import StateValues
-
-SAMPLE_AVERAGES = 0.0  # stands for a `step_size` of None, which compiled code cannot hold
 
 
 def define_prediction_step_size(default: float | None) -> Any:
@@ -48,7 +47,7 @@ class StateValueTable(NamedTuple):
         return float(error)
 
     def get_state_step_size(self, state: int, step_size: float) -> float:
-        return float(1 / self.counts[state]) if step_size == SAMPLE_AVERAGES else step_size
+        return float(1 / self.counts[state]) if step_size == SAMPLE_AVERAGE else step_size
 
     @classmethod
     def create(cls, config: PredictionConfig, task: ModelTask, weights: Weights | None) -> Self:
@@ -67,19 +66,9 @@ def get_prediction_parameters(table: StateValueTable, discount: float) -> Parame
 
 
 def trace_prediction(
-    table: StateValueTable, step_size: float, update: Update, target: str, terms: dict[str, float]
+    table: StateValueTable, trace: UpdateTrace, update: Update, step_size: float
 ) -> UpdateTrace:
-    """`target` is the formula of `update.target` in `terms`."""
-    terms = terms | {
-        "target": update.target,
-        "V(S)": update.target - update.error,
-        "error": update.error,
-        "α": table.get_state_step_size(update.state, step_size),
-        "new V(S)": float(table.values[update.state]),
-    }
-    equations = (
-        Equation("target", target),
-        Equation("error", "{target} − {V(S)}"),
-        Equation("new V(S)", "{V(S)} + {α} × {error}"),
-    )
-    return UpdateTrace(terms, equations)
+    """Add the change of `table` in `update` to `trace`, which explains the target."""
+    step_size = table.get_state_step_size(update.state, step_size)
+    new_value = float(table.values[update.state])
+    return add_value_step(trace, update, step_size, new_value, "V(S)", "error")

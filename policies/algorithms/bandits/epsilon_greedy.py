@@ -15,7 +15,6 @@ from numpy.random import Generator
 from engine.environments.interfaces import Task
 from engine.protocols import implements
 from policies.components.arm_estimates import (
-    SAMPLE_AVERAGE,
     ArmEstimates,
     BanditConfig,
     define_arm_step_size,
@@ -23,7 +22,7 @@ from policies.components.arm_estimates import (
     trace_pull,
 )
 from policies.components.exploration import select_epsilon_greedy
-from policies.components.hyperparameters import define_epsilon
+from policies.components.hyperparameters import SAMPLE_AVERAGE, define_epsilon
 from policies.core.interfaces import ExplainingAgent, Transition, Update
 from policies.core.model import Parameters, Weights
 from policies.core.update_trace import UpdateTrace

@@ -18,8 +18,8 @@ from engine.environments.interfaces import Task
 from engine.protocols import implements
 from engine.sampling import sample_categorical
 from engine.settings import define_setting
-from policies.components.arm_estimates import SAMPLE_AVERAGE, ArmEstimates, BanditConfig
-from policies.components.hyperparameters import define_policy_step_size
+from policies.components.arm_estimates import ArmEstimates, BanditConfig
+from policies.components.hyperparameters import SAMPLE_AVERAGE, define_policy_step_size
 from policies.core.interfaces import ExplainingAgent, Transition, Update
 from policies.core.model import Parameters, Weights
 from policies.core.update_trace import Equation, UpdateTrace

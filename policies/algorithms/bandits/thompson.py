@@ -21,13 +21,13 @@ from engine.environments.interfaces import Task
 from engine.protocols import implements
 from engine.settings import define_setting
 from policies.components.arm_estimates import (
-    SAMPLE_AVERAGE,
     ArmEstimates,
     BanditConfig,
     define_initial_estimate,
     trace_pull,
 )
 from policies.components.exploration import select_greedy
+from policies.components.hyperparameters import SAMPLE_AVERAGE
 from policies.core.interfaces import ExplainingAgent, Transition, Update
 from policies.core.model import Parameters, Weights
 from policies.core.update_trace import UpdateTrace

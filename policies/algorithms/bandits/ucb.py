@@ -19,7 +19,6 @@ from engine.environments.interfaces import Task
 from engine.protocols import implements
 from engine.settings import define_setting
 from policies.components.arm_estimates import (
-    SAMPLE_AVERAGE,
     ArmEstimates,
     BanditConfig,
     define_arm_step_size,
@@ -27,6 +26,7 @@ from policies.components.arm_estimates import (
     trace_pull,
 )
 from policies.components.exploration import select_greedy
+from policies.components.hyperparameters import SAMPLE_AVERAGE
 from policies.core.interfaces import ExplainingAgent, Transition, Update
 from policies.core.model import Parameters, Weights
 from policies.core.update_trace import Equation, UpdateTrace

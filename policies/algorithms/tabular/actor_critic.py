@@ -24,8 +24,9 @@ from policies.components.softmax_policy import (
     SoftmaxPolicy,
     SoftmaxPolicyConfig,
     define_value_step_size,
-    trace_policy_update,
+    trace_policy_step,
 )
+from policies.components.td_trace import trace_target
 from policies.core.interfaces import ExplainingAgent, Transition, Update, define_episodes
 from policies.core.model import Parameters, Weights
 from policies.core.update_trace import UpdateTrace
@@ -59,7 +60,7 @@ class ActorCritic(NamedTuple):
         target = reward + self.discount * next_value
         error = target - self.policy.estimate_value(state)
         self.policy.add_to_estimate(state, self.value_step_size * error)
-        self.policy.ascend_gradient(state, action, self.step_size * weight * error, True)
+        self.policy.ascend_gradient(state, action, self.step_size * weight * error)
         self.discount_powers[NEXT] = 1.0 if terminated or truncated else weight * self.discount
         return Update(state, action, reward, next_value, target, error, update_count=1)
 
@@ -74,13 +75,8 @@ class ActorCritic(NamedTuple):
         return self.policy.get_parameters()
 
     def explain_update(self, update: Update) -> UpdateTrace:
-        return trace_policy_update(
-            self.policy,
-            update,
-            target_name="target",
-            next_value_name="V(S')",
-            discount=self.discount,
-            step_size=self.step_size,
-            value_step_size=self.value_step_size,
-            weight=float(self.discount_powers[LAST]),
+        trace = trace_target(update, self.discount, "V(S')")
+        weight = float(self.discount_powers[LAST])
+        return trace_policy_step(
+            self.policy, trace, update, self.step_size, self.value_step_size, weight
         )

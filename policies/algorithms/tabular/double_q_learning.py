@@ -17,25 +17,18 @@ from numpy.random import Generator
 from engine.arrays import Bools, Floats
 from engine.environments.interfaces import Observation, Task
 from engine.protocols import implements
-from policies.components.action_values import ActionValues, ActionValuesConfig, create_action_values
+from policies.components.action_values import ActionValues, ControlConfig, create_action_values
 from policies.components.exploration import select_epsilon_greedy, select_greedy
-from policies.components.hyperparameters import (
-    define_discount,
-    define_epsilon,
-    define_epsilon_floor,
-    define_step_size,
-)
+from policies.components.hyperparameters import define_step_size
+from policies.components.td_trace import add_value_step, trace_target
 from policies.core.interfaces import ExplainingAgent, Transition, Update
 from policies.core.model import Parameters, Weights
-from policies.core.update_trace import Equation, UpdateTrace
+from policies.core.update_trace import UpdateTrace
 
 
 @dataclass(frozen=True, kw_only=True)
-class DoubleQLearningConfig(ActionValuesConfig):
+class DoubleQLearningConfig(ControlConfig):
     step_size: float = define_step_size(0.5)
-    discount: float = define_discount()
-    epsilon: float = define_epsilon()
-    epsilon_floor: float | None = define_epsilon_floor()
 
 
 @implements(ExplainingAgent)
@@ -81,20 +74,6 @@ class DoubleQLearning(NamedTuple):
 
     def explain_update(self, update: Update) -> UpdateTrace:
         q, name, other = (self.q2, "Q₂", "Q₁") if self.is_swapped[0] else (self.q1, "Q₁", "Q₂")
-        value, next_value = f"{name}(S, A)", f"{other}(S', argmax {name})"
-        terms = {
-            "R": update.reward,
-            "γ": self.discount,
-            next_value: update.next_value,
-            "target": update.target,
-            value: update.target - update.error,
-            "TD error": update.error,
-            "α": self.step_size,
-            f"new {value}": q.get_value(update.state, update.action),
-        }
-        equations = (
-            Equation("target", f"{{R}} + {{γ}} × {{{next_value}}}"),
-            Equation("TD error", f"{{target}} − {{{value}}}"),
-            Equation(f"new {value}", f"{{{value}}} + {{α}} × {{TD error}}"),
-        )
-        return UpdateTrace(terms, equations)
+        trace = trace_target(update, self.discount, f"{other}(S', argmax {name})")
+        new_value = q.get_value(update.state, update.action)
+        return add_value_step(trace, update, self.step_size, new_value, f"{name}(S, A)")

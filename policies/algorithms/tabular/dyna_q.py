@@ -17,14 +17,9 @@ from numpy.random import Generator
 from engine.compilable import compilable
 from engine.environments.interfaces import Task
 from engine.protocols import implements
-from policies.components.action_values import ActionValues, ActionValuesConfig, create_action_values
+from policies.components.action_values import ActionValues, ControlConfig, create_action_values
 from policies.components.exploration import select_epsilon_greedy
-from policies.components.hyperparameters import (
-    define_discount,
-    define_epsilon,
-    define_epsilon_floor,
-    define_step_size,
-)
+from policies.components.hyperparameters import define_discount, define_step_size
 from policies.components.learned_model import (
     LearnedModel,
     add_planning_updates,
@@ -38,11 +33,9 @@ from policies.core.update_trace import UpdateTrace
 
 
 @dataclass(frozen=True, kw_only=True)
-class DynaQConfig(ActionValuesConfig):
+class DynaQConfig(ControlConfig):
     step_size: float = define_step_size(0.1)
     discount: float = define_discount(primary=False)
-    epsilon: float = define_epsilon()
-    epsilon_floor: float | None = define_epsilon_floor()
     planning_steps: int = define_planning_steps(10)
 
 

@@ -16,14 +16,9 @@ from numpy.random import Generator
 
 from engine.environments.interfaces import Observation, Task
 from engine.protocols import implements
-from policies.components.action_values import ActionValues, ActionValuesConfig, create_action_values
+from policies.components.action_values import ActionValues, ControlConfig, create_action_values
 from policies.components.exploration import select_epsilon_greedy
-from policies.components.hyperparameters import (
-    define_discount,
-    define_epsilon,
-    define_epsilon_floor,
-    define_step_size,
-)
+from policies.components.hyperparameters import define_step_size
 from policies.components.td_trace import trace_td_update
 from policies.components.trajectory import Trajectory
 from policies.core.interfaces import ExplainingAgent, Transition, Update
@@ -32,11 +27,8 @@ from policies.core.update_trace import UpdateTrace
 
 
 @dataclass(frozen=True, kw_only=True)
-class MonteCarloConfig(ActionValuesConfig):
+class MonteCarloConfig(ControlConfig):
     step_size: float = define_step_size(0.05)
-    discount: float = define_discount()
-    epsilon: float = define_epsilon()
-    epsilon_floor: float | None = define_epsilon_floor()
 
 
 @implements(ExplainingAgent)
@@ -51,8 +43,8 @@ class MonteCarlo(NamedTuple):
         return select_epsilon_greedy(self.q.get_values(state), self.epsilon, rng)
 
     def update(self, transition: Transition, rng: Generator) -> Update | None:
-        _, action, reward, next_state, terminated, truncated = transition
-        self.trajectory.append_step(transition.state, action, reward)
+        _, _, _, next_state, terminated, truncated = transition
+        self.trajectory.append_step(transition)
         if not (terminated or truncated or self.trajectory.is_full()):
             return None
 
@@ -61,7 +53,7 @@ class MonteCarlo(NamedTuple):
             target = self.q.get_value(next_state, self.select_action(next_state, rng))
         step_count = self.trajectory.get_length()
         for _ in range(step_count):
-            state, action, reward = self.trajectory.pop_step()
+            state, action, reward = self.trajectory.pop_newest()
             next_return, target = target, reward + self.discount * target
             error = target - self.q.get_value(state, action)
             self.q.add_to_value(state, action, self.step_size * error)

@@ -58,14 +58,14 @@ class MonteCarloES(NamedTuple):
 
     def update(self, transition: Transition, rng: Generator) -> Update | None:
         state, action, reward, _, terminated, truncated = transition
-        self.trajectory.append_step(state, action, reward)
+        self.trajectory.append_step(transition)
         self.visit_counts[state, action] += 1
         if not (terminated or truncated or self.trajectory.is_full()):
             return None
 
         target, next_return, error, update_count = 0.0, 0.0, 0.0, 0
         for _ in range(self.trajectory.get_length()):
-            state, action, reward = self.trajectory.pop_step()
+            state, action, reward = self.trajectory.pop_newest()
             self.visit_counts[state, action] -= 1
             next_return, target = target, reward + self.discount * target
             if self.visit_counts[state, action] == 0:

@@ -18,14 +18,15 @@ from numpy.random import Generator
 from engine.arrays import Ints
 from engine.protocols import implements
 from engine.settings import define_setting
+from policies.components.hyperparameters import SAMPLE_AVERAGE
 from policies.components.state_values import (
-    SAMPLE_AVERAGES,
     PredictionConfig,
     StateValueTable,
     define_prediction_step_size,
     get_prediction_parameters,
     trace_prediction,
 )
+from policies.components.td_trace import trace_target
 from policies.components.trajectory import Trajectory
 from policies.core.interfaces import ExplainingAgent, Transition, Update
 from policies.core.model import Parameters, Weights
@@ -52,7 +53,7 @@ class MonteCarloPrediction(NamedTuple):
 
     def update(self, transition: Transition, rng: Generator) -> Update | None:
         state, action, reward, next_state, terminated, truncated = transition
-        self.trajectory.append_step(state, action, reward)
+        self.trajectory.append_step(transition)
         self.visit_counts[state] += 1
         if not (terminated or truncated or self.trajectory.is_full()):
             return None
@@ -60,7 +61,7 @@ class MonteCarloPrediction(NamedTuple):
         target = 0.0 if terminated else float(self.v.values[next_state])
         next_return, error, update_count = 0.0, 0.0, 0
         for _ in range(self.trajectory.get_length()):
-            state, action, reward = self.trajectory.pop_step()
+            state, action, reward = self.trajectory.pop_newest()
             self.visit_counts[state] -= 1
             next_return, target = target, reward + self.discount * target
             if self.visit_counts[state] == 0 or not self.first_visit:
@@ -74,7 +75,7 @@ class MonteCarloPrediction(NamedTuple):
     ) -> Self:
         return cls(
             StateValueTable.create(config, task, weights),
-            config.step_size or SAMPLE_AVERAGES,
+            config.step_size or SAMPLE_AVERAGE,
             config.discount,
             config.first_visit,
             Trajectory.create(task),
@@ -85,6 +86,5 @@ class MonteCarloPrediction(NamedTuple):
         return get_prediction_parameters(self.v, self.discount)
 
     def explain_update(self, update: Update) -> UpdateTrace:
-        terms = {"R": update.reward, "γ": self.discount, "return from S'": update.next_value}
-        formula = "{R} + {γ} × {return from S'}"
-        return trace_prediction(self.v, self.step_size, update, formula, terms)
+        trace = trace_target(update, self.discount, "return from S'")
+        return trace_prediction(self.v, trace, update, self.step_size)

@@ -18,29 +18,21 @@ from numpy.random import Generator
 from engine.arrays import Ints
 from engine.environments.interfaces import Observation, Task
 from engine.protocols import implements
-from policies.components.action_values import ActionValues, ActionValuesConfig, create_action_values
+from policies.components.action_values import ActionValues, ControlConfig, create_action_values
 from policies.components.exploration import NO_ACTION, select_epsilon_greedy
-from policies.components.hyperparameters import (
-    define_discount,
-    define_epsilon,
-    define_epsilon_floor,
-    define_n,
-    define_step_size,
-)
-from policies.components.step_queue import REWARDS_PER_UPDATE, StepQueue
+from policies.components.hyperparameters import define_discount, define_n, define_step_size
 from policies.components.td_trace import trace_td_update
+from policies.components.trajectory import REWARDS_PER_UPDATE, Trajectory
 from policies.core.interfaces import MultiUpdateAgent, Transition, Update
 from policies.core.model import Parameters, Weights
-from policies.core.update_trace import Equation, UpdateTrace
+from policies.core.update_trace import UpdateTrace
 
 
 @dataclass(frozen=True, kw_only=True)
-class NStepSarsaConfig(ActionValuesConfig):
+class NStepSarsaConfig(ControlConfig):
     step_size: float = define_step_size(0.1)
     n: int = define_n(4)
     discount: float = define_discount(primary=False)
-    epsilon: float = define_epsilon()
-    epsilon_floor: float | None = define_epsilon_floor()
 
 
 @implements(MultiUpdateAgent)
@@ -50,7 +42,7 @@ class NStepSarsa(NamedTuple):
     n: int
     discount: float
     epsilon: float
-    pending: StepQueue  # the steps that have not been updated yet
+    pending: Trajectory  # the steps that have not been updated yet
     next_action: Ints  # one element: A', or `NO_ACTION` on the first step of an episode
 
     def select_action(self, state: Observation, rng: Generator) -> int:
@@ -59,8 +51,8 @@ class NStepSarsa(NamedTuple):
         return int(self.next_action[0])
 
     def update(self, transition: Transition, rng: Generator) -> Update | None:
-        state, action, reward, next_state, terminated, truncated = transition
-        self.pending.append_step(state, action, reward)
+        _, _, _, next_state, terminated, truncated = transition
+        self.pending.append_step(transition)
         next_action, next_value = NO_ACTION, 0.0
         if not terminated:
             values = self.q.get_values(next_state)
@@ -68,17 +60,17 @@ class NStepSarsa(NamedTuple):
             next_value = values[next_action]
         self.next_action[0] = NO_ACTION if truncated else next_action
         has_ended = terminated or truncated
-        if self.pending.get_length() < self.n and not has_ended:
+        if not (has_ended or self.pending.is_full()):
             return None
 
         update_count = self.pending.get_length() if has_ended else 1
         for _ in range(update_count):
             rewards, weight = self.pending.sum_rewards(self.discount)
-            old_state, old_action = self.pending.pop_oldest()
+            state, action, _ = self.pending.pop_oldest()
             target = rewards + weight * next_value
-            error = target - self.q.get_value(old_state, old_action)
-            self.q.add_to_value(old_state, old_action, self.step_size * error)
-        return Update(old_state, old_action, rewards, next_value, target, error, update_count)
+            error = target - self.q.get_value(state, action)
+            self.q.add_to_value(state, action, self.step_size * error)
+        return Update(state, action, rewards, next_value, target, error, update_count)
 
     @classmethod
     def create(
@@ -90,7 +82,7 @@ class NStepSarsa(NamedTuple):
             config.n,
             config.discount,
             config.epsilon,
-            StepQueue.create(task, config.n),
+            Trajectory.create(task, config.n),
             np.array([NO_ACTION]),
         )
 
@@ -102,11 +94,5 @@ class NStepSarsa(NamedTuple):
         return self.q.get_parameters()
 
     def explain_update(self, update: Update) -> UpdateTrace:
-        trace = trace_td_update(self, update, "Q(S', A')")
         step_count = self.pending.get_length() + 1  # fewer than n at the end of an episode
-        if step_count == 1:
-            return trace
-        target = Equation("target", "{discounted rewards} + {γⁿ} × {Q(S', A')}")
-        terms = {"discounted rewards": update.reward, "γⁿ": self.discount**step_count}
-        note = f"S and A are of {step_count:,} steps ago."
-        return UpdateTrace({**trace.terms, **terms}, (target, *trace.equations[1:]), note)
+        return trace_td_update(self, update, "Q(S', A')", step_count=step_count)

@@ -9,22 +9,22 @@ With n = 1 this is TD(0). When an episode ends, each state that is still waiting
 rewards that followed it.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from numpy.random import Generator
 
 from engine.protocols import implements
-from policies.components.hyperparameters import define_n
+from policies.components.hyperparameters import SAMPLE_AVERAGE, define_n
 from policies.components.state_values import (
-    SAMPLE_AVERAGES,
     PredictionConfig,
     StateValueTable,
     define_prediction_step_size,
     get_prediction_parameters,
     trace_prediction,
 )
-from policies.components.step_queue import REWARDS_PER_UPDATE, StepQueue
+from policies.components.td_trace import trace_target
+from policies.components.trajectory import REWARDS_PER_UPDATE, Trajectory
 from policies.core.interfaces import MultiUpdateAgent, Transition, Update
 from policies.core.model import Parameters, Weights
 from policies.core.update_trace import UpdateTrace
@@ -42,33 +42,36 @@ class NStepTD(NamedTuple):
     step_size: float
     n: int
     discount: float
-    pending: StepQueue  # the steps that have not been updated yet
+    pending: Trajectory  # the steps that have not been updated yet
 
     def select_action(self, state: int, rng: Generator) -> int:
         return self.v.sample_fixed_action(state, rng)
 
     def update(self, transition: Transition, rng: Generator) -> Update | None:
-        state, action, reward, next_state, terminated, truncated = transition
-        self.pending.append_step(state, action, reward)
+        _, _, _, next_state, terminated, truncated = transition
+        self.pending.append_step(transition)
         has_ended = terminated or truncated
-        if self.pending.get_length() < self.n and not has_ended:
+        if not (has_ended or self.pending.is_full()):
             return None
 
         next_value = 0.0 if terminated else float(self.v.values[next_state])
         update_count = self.pending.get_length() if has_ended else 1
         for _ in range(update_count):
             rewards, weight = self.pending.sum_rewards(self.discount)
-            old_state, old_action = self.pending.pop_oldest()
+            state, action, _ = self.pending.pop_oldest()
             target = rewards + weight * next_value
-            error = self.v.move_value(old_state, target, self.step_size)
-        return Update(old_state, old_action, rewards, next_value, target, error, update_count)
+            error = self.v.move_value(state, target, self.step_size)
+        return Update(state, action, rewards, next_value, target, error, update_count)
 
     @classmethod
     def create(
         cls, config: NStepTDConfig, task: Any, rng: Generator, weights: Weights | None
     ) -> Self:
-        v, pending = StateValueTable.create(config, task, weights), StepQueue.create(task, config.n)
-        return cls(v, config.step_size or SAMPLE_AVERAGES, config.n, config.discount, pending)
+        v, pending = (
+            StateValueTable.create(config, task, weights),
+            Trajectory.create(task, config.n),
+        )
+        return cls(v, config.step_size or SAMPLE_AVERAGE, config.n, config.discount, pending)
 
     @property
     def updates_per_step(self) -> int:
@@ -79,12 +82,5 @@ class NStepTD(NamedTuple):
 
     def explain_update(self, update: Update) -> UpdateTrace:
         step_count = self.pending.get_length() + 1  # fewer than n at the end of an episode
-        rewards, weight = ("R", "γ") if step_count == 1 else ("discounted rewards", "γⁿ")
-        terms = {
-            rewards: update.reward,
-            weight: self.discount**step_count,
-            "V(S')": update.next_value,
-        }
-        formula = f"{{{rewards}}} + {{{weight}}} × {{V(S')}}"
-        trace = trace_prediction(self.v, self.step_size, update, formula, terms)
-        return replace(trace, note=f"S is of {step_count:,} steps ago." * (step_count > 1))
+        trace = trace_target(update, self.discount, "V(S')", step_count)
+        return trace_prediction(self.v, trace, update, self.step_size)

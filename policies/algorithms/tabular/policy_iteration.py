@@ -13,9 +13,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
 from engine.settings import define_setting
-from policies.components.dynamic_programming import SweepConfig, SweepLearner
+from policies.algorithms.tabular.policy_evaluation import PolicyEvaluation
+from policies.components.dynamic_programming import SweepConfig
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,13 +30,10 @@ class PolicyIterationConfig(SweepConfig):
     )
 
 
-class PolicyIteration(SweepLearner):
+class PolicyIteration(PolicyEvaluation):
     config: PolicyIterationConfig
+    optimizes = True
     sweep_count = 0  # since the last improvement
-
-    def back_up_states(self, states: Ints) -> Floats:
-        values: Floats = (self.policy[states] * self.compute_action_values(states)).sum(axis=1)
-        return values
 
     def finish_sweep(self, max_change: float) -> bool:
         self.sweep_count += 1

@@ -14,7 +14,6 @@ is completed by the baseline's estimate, if there is one.
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-import numpy as np
 from numpy.random import Generator
 
 from engine.arrays import Floats
@@ -26,9 +25,10 @@ from policies.components.softmax_policy import (
     SoftmaxPolicy,
     SoftmaxPolicyConfig,
     define_value_step_size,
-    trace_policy_update,
+    trace_policy_step,
 )
-from policies.components.trajectory import CAPACITY, Trajectory
+from policies.components.td_trace import trace_target
+from policies.components.trajectory import Trajectory
 from policies.core.interfaces import ExplainingAgent, Transition, Update, define_episodes
 from policies.core.model import Parameters, Weights
 from policies.core.update_trace import UpdateTrace
@@ -53,35 +53,29 @@ class Reinforce(NamedTuple):
     value_step_size: float
     discount: float
     trajectory: Trajectory
-    returns: Floats  # [step]; reused by each episode
 
     def select_action(self, state: Observation, rng: Generator) -> int:
         return self.policy.sample_action(state, rng)
 
     def update(self, transition: Transition, rng: Generator) -> Update | None:
-        """It reports the update of the episode's first step."""
         _, _, _, next_state, terminated, truncated = transition
-        self.trajectory.append_step(transition.state, transition.action, transition.reward)
+        self.trajectory.append_step(transition)
         if not (terminated or truncated or self.trajectory.is_full()):
             return None
 
-        states, actions, rewards, length = self.trajectory
-        step_count, length[0], returns = int(length[0]), 0, self.returns
-        returns[step_count] = 0.0 if terminated else self.estimate_baseline(next_state)
-        for step in range(step_count - 1, -1, -1):
-            returns[step] = rewards[step] + self.discount * returns[step + 1]
-
-        first_error, weight = returns[0] - self.estimate_baseline(states[0]), 1.0
-        for step in range(step_count):
-            state, action = states[step], int(actions[step])
-            error = returns[step] - self.estimate_baseline(state)
+        final_value = 0.0 if terminated else self.estimate_baseline(next_state)
+        returns = self.trajectory.compute_returns(self.discount, final_value)
+        first_update = self.describe_first_update(returns)
+        weight = 1.0  # γᵗ
+        for t in range(self.trajectory.get_length()):
+            state, action, _ = self.trajectory.get_step(t)
+            error = returns[t] - self.estimate_baseline(state)
             if self.baseline:
                 self.policy.add_to_estimate(state, self.value_step_size * error)
-            self.policy.ascend_gradient(state, action, self.step_size * weight * error, step == 0)
+            self.policy.ascend_gradient(state, action, self.step_size * weight * error)
             weight *= self.discount
-        return Update(
-            states[0], int(actions[0]), rewards[0], returns[1], returns[0], first_error, step_count
-        )
+        self.trajectory.clear_steps()
+        return first_update
 
     def estimate_baseline(self, state: Observation) -> float:
         return self.policy.estimate_value(state) if self.baseline else 0.0
@@ -92,19 +86,18 @@ class Reinforce(NamedTuple):
     ) -> Self:
         policy = SoftmaxPolicy.create(config, task, weights)
         settings = config.step_size, config.baseline, config.value_step_size, config.discount
-        return cls(policy, *settings, Trajectory.create(task), np.empty(CAPACITY + 1))
+        return cls(policy, *settings, Trajectory.create(task))
 
     def get_parameters(self) -> Parameters:
         return self.policy.get_parameters()
 
+    def describe_first_update(self, returns: Floats) -> Update:
+        """Return the terms of step 0's update, which is reported for the whole episode."""
+        (state, action, reward), count = self.trajectory.get_step(0), self.trajectory.get_length()
+        error = returns[0] - self.estimate_baseline(state)
+        return Update(state, action, reward, returns[1], returns[0], error, count)
+
     def explain_update(self, update: Update) -> UpdateTrace:
-        return trace_policy_update(
-            self.policy,
-            update,
-            target_name="G",
-            next_value_name="return from S'",
-            discount=self.discount,
-            step_size=self.step_size,
-            value_step_size=self.value_step_size if self.baseline else None,
-            weight=1.0,
-        )
+        value_step_size = self.value_step_size if self.baseline else None
+        trace = trace_target(update, self.discount, "return from S'", target_name="G")
+        return trace_policy_step(self.policy, trace, update, self.step_size, value_step_size, 1.0)

@@ -14,14 +14,9 @@ from numpy.random import Generator
 from engine.arrays import Ints
 from engine.environments.interfaces import Observation, Task
 from engine.protocols import implements
-from policies.components.action_values import ActionValues, ActionValuesConfig, create_action_values
+from policies.components.action_values import ActionValues, ControlConfig, create_action_values
 from policies.components.exploration import NO_ACTION, select_epsilon_greedy
-from policies.components.hyperparameters import (
-    define_discount,
-    define_epsilon,
-    define_epsilon_floor,
-    define_step_size,
-)
+from policies.components.hyperparameters import define_step_size
 from policies.components.td_trace import trace_td_update
 from policies.core.interfaces import ExplainingAgent, Transition, Update
 from policies.core.model import Parameters, Weights
@@ -29,11 +24,8 @@ from policies.core.update_trace import UpdateTrace
 
 
 @dataclass(frozen=True, kw_only=True)
-class SarsaConfig(ActionValuesConfig):
+class SarsaConfig(ControlConfig):
     step_size: float = define_step_size(0.1)
-    discount: float = define_discount()
-    epsilon: float = define_epsilon()
-    epsilon_floor: float | None = define_epsilon_floor()
 
 
 @implements(ExplainingAgent)

@@ -18,15 +18,10 @@ from engine.arrays import Floats, Ints
 from engine.environments.interfaces import Observation, Task
 from engine.protocols import implements
 from engine.settings import define_setting
-from policies.components.action_values import ActionValues, ActionValuesConfig, create_action_values
+from policies.components.action_values import ActionValues, ControlConfig, create_action_values
 from policies.components.eligibility_traces import EligibilityTraces, count_trace_steps
 from policies.components.exploration import NO_ACTION, select_epsilon_greedy
-from policies.components.hyperparameters import (
-    define_discount,
-    define_epsilon,
-    define_epsilon_floor,
-    define_step_size,
-)
+from policies.components.hyperparameters import define_discount, define_step_size
 from policies.components.td_trace import trace_td_error
 from policies.core.interfaces import DiagnosticAgent, Transition, Update
 from policies.core.model import Parameters, Weights
@@ -36,14 +31,12 @@ TRACES_PER_UPDATE = 25  # this many take about as long as one ordinary update
 
 
 @dataclass(frozen=True, kw_only=True)
-class SarsaLambdaConfig(ActionValuesConfig):
+class SarsaLambdaConfig(ControlConfig):
     step_size: float = define_step_size(0.1)
     trace_decay: float = define_setting(
         0.8, "How much of a trace is left one step later.", 0.0, 1.0, symbol="λ", primary=True
     )
     discount: float = define_discount(primary=False)
-    epsilon: float = define_epsilon()
-    epsilon_floor: float | None = define_epsilon_floor()
     accumulating_traces: bool = define_setting(
         False, "A visit adds 1 to a trace, instead of setting it to 1."
     )

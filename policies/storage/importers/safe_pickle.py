@@ -40,9 +40,6 @@ class PickledArray:
             shape, order="F" if is_fortran_order else "C"
         )
 
-    def __array__(self, dtype: object = None, copy: object = None) -> Floats:
-        return self.values
-
 
 def _read_buffer(data: bytes, dtype: _DType, shape: tuple[int, ...], order: str) -> PickledArray:
     array = PickledArray()
