@@ -10,7 +10,7 @@ from engine.mazes.modes import get_evaluation_mazes
 from policies.envs import MazeEnv
 from policies.mazes.evaluator import MazeEvaluator
 from policies.mazes.policy import MazePolicy
-from policies.models.dense import Dense
+from policies.models.network import Network, list_relu_layers
 
 TIMEOUT_SECONDS = 400
 
@@ -54,12 +54,13 @@ def time_stable_baselines_dqn(score: float, seed: int) -> float:
         policy_kwargs={"net_arch": [150, 100]},
         seed=seed,
     )
-    evaluator, model, seconds = MazeEvaluator(get_evaluation_mazes("random")), Dense(4, 4), 0.0
+    evaluator, seconds = MazeEvaluator(get_evaluation_mazes("random")), 0.0
+    model = Network(list_relu_layers(64, 150, 100, 4), plane_shape=(4, 4, 4))
     while seconds < TIMEOUT_SECONDS:
         started = perf_counter()
         agent.learn(64 * 250, reset_num_timesteps=False)
         seconds += perf_counter() - started
-        arrays = (each.detach().numpy().T for each in agent.q_net.parameters())
+        arrays = (each.detach().numpy() for each in agent.q_net.parameters())
         if (
             evaluator.compute_score(
                 MazePolicy(model, dict(zip(model.get_weight_shapes(), arrays, strict=True)))

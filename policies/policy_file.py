@@ -28,11 +28,12 @@ from policies.core.specs import EnvironmentSpec
 from policies.curve import Column
 from policies.recipes import list_recipes
 from policies.registry import find_environment
+from policies.runs.migration import find_legacy_network
 from policies.runs.run import Run, RunInfo, create_task, parse_layout
 from policies.runs.stored_models import AnyModel
 
 FORMAT = 3
-# Each format only adds to the last, so a reader takes whatever an older file lacks as unknown.
+# Whatever an older file lacks reads as unknown, and `policies.runs.migration` converts its network.
 READABLE_FORMATS = ("1", "2", "3")
 APPLICATION = "rlbook-tui"
 MAX_BYTES = 64 * 1024 * 1024  # the largest run that training can make takes under 32 MiB
@@ -78,7 +79,8 @@ def read_info(path: Path) -> RunInfo:
 def read_run(path: str | os.PathLike[str]) -> Run:
     with _open_file(Path(path)) as file:
         info = _decode_info(file, Path(path))
-        shapes, count = info.model.get_weight_shapes(), len(info.checkpoints)
+        legacy = find_legacy_network(msgspec.json.decode(file.metadata()["model"]))
+        shapes, count = (legacy or info.model).get_weight_shapes(), len(info.checkpoints)
         final = {name: _read_tensor(file, f"policy.{name}", shapes[name]) for name in shapes}
         earlier = {
             name: _read_tensor(file, f"checkpoints.{name}", (count, *shapes[name]))
@@ -92,6 +94,7 @@ def read_run(path: str | os.PathLike[str]) -> Run:
     environment, task = info.environment_spec, info.create_task()
 
     def create_policy(weights: Weights) -> Policy:
+        weights = legacy.convert_weights(weights) if legacy else weights
         return environment.create_policy(Parameters(info.model, weights), task)
 
     checkpoints = tuple(
@@ -130,6 +133,8 @@ def _decode_info(file: Any, path: Path) -> RunInfo:
             key: metadata[key] if key in _PLAIN_TEXT else msgspec.json.decode(metadata[key])
             for key in metadata.keys() & RunInfo.__struct_encode_fields__
         }
+        if legacy := find_legacy_network(fields.get("model")):
+            fields["model"] = msgspec.to_builtins(legacy.to_network())
         name = fields.get("name") or decode_file_name(path.stem)
         info = msgspec.convert(fields | {"name": name}, RunInfo)
         _check_consistency(info)

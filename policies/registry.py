@@ -95,7 +95,7 @@ _register_maze = partial(
     evaluator="policies.mazes.evaluator:MazeTaskEvaluator",
     policy="policies.mazes.policy:MazePolicy",
     warnings="policies.mazes.warnings:list_warnings",
-    algorithm_configs=(("dqn", "policies.algorithms.deep.dqn_config:DenseConfig"),),
+    algorithm_configs=(("dqn", "policies.mazes.q_functions:MazeNetworkConfig"),),
 )
 _register_maze(
     "maze",
@@ -329,7 +329,7 @@ register_algorithm(
     "policies.algorithms.deep.dqn:DQN",
     ("control",),
     "A neural network that learns action values.",
-    config="policies.algorithms.deep.dqn_config:MLPConfig",
+    config="policies.algorithms.deep.dqn:MLPConfig",
     loss_name="Loss",
 )
 register_algorithm(
@@ -337,7 +337,7 @@ register_algorithm(
     "policies.algorithms.deep.dqn:DQN",
     ("maze",),
     "A network with planning built in, which learns how cells behave and solves mazes of any size.",
-    config="policies.algorithms.deep.dqn_config:PlannerConfig",
+    config="policies.mazes.q_functions:PlannerConfig",
     loss_name="Loss",
 )
 register_algorithm(

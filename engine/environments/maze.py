@@ -116,6 +116,11 @@ class MazeTask(MazeRules, Task, EditableTask):
         maze_set = get_training_mazes(self.mode, self.board)
         return canonicalize_layouts(maze_set)[0] if self.canonical else maze_set
 
+    @property
+    def plane_shape(self) -> tuple[int, int, int]:
+        """The shape of an observation of `MazeSet.observe`, before it is flattened."""
+        return 4, *self.maze_set.shape
+
     def merge_symmetries(self) -> Self:
         """The same task with each board rotated or mirrored to its canonical form."""
         return replace(self, canonical=True)

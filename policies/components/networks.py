@@ -3,26 +3,21 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from engine import InputError
 from engine.arrays import Floats
 from engine.environments.interfaces import Box, Discrete, Space
-from policies.components.q_functions import QFunction
-from policies.core.model import NUMPY, Array, Backend, Parameters, Weights
+from policies.core.model import Parameters, Weights
 from policies.models import layers
 from policies.models.network import Branch, Network, Output
 
-TORCH = Backend(array=torch.from_numpy, affine=torch.addmm, relu=torch.relu, max=torch.amax)
-
-# The first optimizer and the first gradient import a second's worth of modules. Doing that here
-# keeps it out of the time of a run, and lets a worker process do it in advance.
-with torch.inference_mode(False), torch.enable_grad():
-    _parameter = torch.zeros(1, requires_grad=True)
-    _parameter.sum().backward()  # type: ignore[no-untyped-call]
-    torch.optim.Adam([_parameter]).step()
+MAX_WEIGHT_COUNT = 750_000  # a run's checkpoints must fit in a policy file
 
 
 class Rescale(nn.Module):
@@ -70,6 +65,27 @@ def create_input_layer(space: Space) -> tuple[nn.Module, int]:
         return OneHot(space.n), space.n
     center, radius = (space.high + space.low) / 2, (space.high - space.low) / 2
     return Rescale(center, 1 / np.where(radius > 0, radius, 1)), len(center)
+
+
+def check_weight_count(*widths: int) -> None:
+    """Raise `InputError` if linear layers through `widths` would be too large to be saved."""
+    count = sum((inputs + 1) * outputs for inputs, outputs in pairwise(widths))
+    if count > MAX_WEIGHT_COUNT:
+        raise InputError(
+            f"this network would have {count:,} weights, and the limit is "
+            f"{MAX_WEIGHT_COUNT:,}; lower the hidden size"
+        )
+
+
+def initialize_weights(network: nn.Sequential, rng: np.random.Generator, gain: float = 1) -> None:
+    """Draw each linear layer within ±1/√inputs, as torch does, with its matrix times `gain`."""
+    for previous, layer in pairwise([None, *network]):
+        if isinstance(layer, nn.Linear):
+            bound = 1 / np.sqrt(layer.in_features)
+            # After `OneHot` one input is active at a time, so the effective fan-in is 1.
+            limit = gain * (1 if isinstance(previous, OneHot) else bound)
+            for array, high in ((layer.weight.data.T, limit), (layer.bias.data, bound)):
+                array.copy_(torch.from_numpy(rng.uniform(-high, high, array.shape)))
 
 
 def view_network(
@@ -141,41 +157,28 @@ def _convert_module(module: nn.Module) -> layers.AnyLayer:
     raise TypeError(f"a stored network cannot hold the layer {module}")
 
 
-class QNetwork(nn.Module):
-    def __init__(self, function: QFunction, weights: Weights) -> None:
-        super().__init__()
-        self._function = function
-        self.arrays = {name: array.copy() for name, array in weights.items()}
-        # Each parameter shares its memory with an array, so `predict` sees the optimizer's steps.
-        self._tensors = {
-            name: nn.Parameter(torch.from_numpy(self.arrays[name])) for name in weights
-        }
-        for name, parameter in self._tensors.items():
-            self.register_parameter(name, parameter)
-
-    def forward(self, inputs: Array) -> torch.Tensor:
-        q: torch.Tensor = self._function.compute_q(TORCH, self._tensors, inputs)
-        return q
-
-    def predict_values(self, inputs: Array) -> Floats:
-        """`forward` without gradients. On batches this small numpy is faster than torch."""
-        q: Floats = self._function.compute_q(NUMPY, self.arrays, inputs)
-        return q
-
-    def copy_network(self) -> "QNetwork":
-        return QNetwork(self._function, self.arrays)
+@cache
+def warm_up_torch() -> None:
+    """Take a first gradient and optimizer step, which import a second's worth of modules."""
+    with configure_torch(torch.Generator()):
+        parameter = torch.zeros(1, requires_grad=True)
+        parameter.sum().backward()  # type: ignore[no-untyped-call]
+        torch.optim.Adam([parameter]).step()
 
 
 @contextmanager
-def configure_torch() -> Iterator[None]:
-    """Set torch up for small networks, and restore the caller's configuration afterwards."""
-    thread_count = torch.get_num_threads()
+def configure_torch(rng: torch.Generator) -> Iterator[None]:
+    """Set torch up for small networks and to draw from `rng`; then restore the caller's state."""
+    thread_count, rng_state = torch.get_num_threads(), torch.get_rng_state()
     flushed_denormals = sys.float_info.min / 2 == 0  # torch has no getter for this mode
     torch.set_num_threads(1)  # on matrices this small, a second thread costs more than it saves
     torch.set_flush_denormal(True)  # Adam's idle averages decay into denormals, which are slow
+    torch.set_rng_state(rng.get_state())
     try:
         with torch.inference_mode(False), torch.enable_grad():
             yield
     finally:
+        rng.set_state(torch.get_rng_state())
+        torch.set_rng_state(rng_state)
         torch.set_num_threads(thread_count)
         torch.set_flush_denormal(flushed_denormals)

@@ -1,106 +1,80 @@
-"""Each network as the DQN sees it: observations are encoded as inputs, which give Q-values."""
+"""The DQN's action-value function, and the explanation of one of its updates."""
 
-import math
-from typing import Any, Protocol
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
-from engine import InputError
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats
 from engine.environments.interfaces import Observations, Task
-from engine.mazes.maze_set import MazeSet
-from policies.core.model import Array, Backend, Weights
-from policies.models.dense import MAX_CELLS, Dense
-from policies.models.mlp import MLP, apply_layers, sample_layer_weights
-from policies.models.planner import Planner
-
-MAX_WEIGHT_COUNT = 750_000  # a run's checkpoints must fit in a policy file
-
-MazeSetTask = Any  # a `Task` with a `maze_set`, of which networks read only the cells
+from policies.components.deferred_imports import nn, torch
+from policies.components.replay_buffer import Batch
+from policies.components.td_trace import trace_td_error
+from policies.core.interfaces import Update
+from policies.core.model import Parameters, Weights
+from policies.core.update_trace import Equation, StepScene, TracedStep, UpdateTrace
+from policies.models.network import Network
 
 
-class QFunction(Protocol):
-    @property
-    def task(self) -> Task:
-        """The task to train on."""
+class QFunction:
+    """A torch `module` for `task`, with `parameters` as a numpy view of the same weights.
 
-    @property
-    def model(self) -> MLP | Dense | Planner: ...
+    An environment with a network of its own overrides how observations are encoded.
+    """
 
-    @property
-    def initial_weights(self) -> Weights: ...
-
-    def encode_observations(self, observations: Observations) -> Array: ...
-
-    def compute_q(self, backend: Backend, weights: dict[str, Array], inputs: Array) -> Array:
-        """[observation, action] -> Q."""
-
-
-class MLPQFunction:
-    def __init__(self, task: Task, model: MLP, rng: Generator, *, initial_value: float) -> None:
-        self.task = task
-        self.model = model
-        shapes = self.model.get_weight_shapes()
-        if (count := sum(map(math.prod, shapes.values()))) > MAX_WEIGHT_COUNT:
-            raise InputError(
-                f"this network would have {count:,} weights, and the limit is "
-                f"{MAX_WEIGHT_COUNT:,}; lower the hidden size"
-            )
-        self.initial_weights = sample_layer_weights(shapes, rng, gain=1.0)
-        if not model.center:  # one input is active at a time, so the effective fan-in is 1
-            self.initial_weights["weight1"] *= math.sqrt(model.inputs)
-        self.initial_weights["bias3"] += initial_value * model.reward_scale
-        self.encode_observations = self.model.encode_observations
-        self.compute_q = self.model.forward
-
-
-class DenseQFunction:
-    def __init__(
-        self, task: MazeSetTask, rng: Generator, *, symmetry: bool, noise: float, init_gain: float
-    ) -> None:
-        if task.maze_set.size > MAX_CELLS:
-            raise InputError(
-                f"the book's network takes mazes of at most {MAX_CELLS} cells, and this one has "
-                f"{task.maze_set.size:,}; use the recipe planner"
-            )
-        maze_set: MazeSet = task.maze_set
-        self.model = Dense(*maze_set.shape, symmetry=symmetry)
+    def __init__(self, task: Task, module: nn.Module, parameters: Parameters) -> None:
+        self.module = module
+        self.parameters = parameters
         self.set_task(task)
-        self.initial_weights = sample_layer_weights(self.model.get_weight_shapes(), rng, init_gain)
-        self.compute_q = apply_layers
-        self._noise = noise
-        self._rng = rng
 
-    def set_task(self, task: MazeSetTask) -> None:
-        self.task = task.merge_symmetries() if self.model.symmetry else task
-        maze_set: MazeSet = self.task.maze_set
-        self._planes = maze_set.observe(np.arange(len(maze_set.cell_at)))
+    def set_task(self, task: Any) -> None:
+        self.task: Task = task
 
-    def encode_observations(self, observations: Ints) -> Floats:
-        planes: Floats = self._planes.take(observations, axis=0)
-        if self._noise:
-            planes += self._noise * self._rng.random(planes.shape, np.float32)
-        return planes
+    def encode_observations(self, observations: Observations) -> Any:
+        """Return the `inputs` that stand for `observations`."""
+        return observations.astype(np.float32)
+
+    def compute_q(self, inputs: Any) -> torch.Tensor:
+        """Return Q for each of `inputs` and each action, with gradients."""
+        q: torch.Tensor = self.module(torch.from_numpy(inputs))
+        return q
+
+    def predict_q(self, inputs: Any, weights: Weights | None = None) -> Floats:
+        """Return the same as `compute_q`, faster, by numpy. `weights` replace the current ones."""
+        assert isinstance(self.parameters.model, Network)
+        return self.parameters.model.compute_outputs(weights or self.parameters.weights, inputs)
 
 
-class PlannerQFunction:
-    def __init__(self, task: MazeSetTask, rng: Generator, *, discount: float, sweeps: int) -> None:
-        self.task = task
-        self.model = Planner(discount)
-        self.initial_weights = self.model.sample_initial_weights(rng)
-        self._sweeps = sweeps
+class BatchUpdate(NamedTuple):
+    """The terms of one gradient step, each with an entry for every transition of `batch`."""
 
-    def set_task(self, task: MazeSetTask) -> None:
-        self.task = task
+    batch: Batch
+    inputs: Any
+    next_values: Floats
+    targets: Floats
+    errors: Floats
 
-    def encode_observations(self, observations: Ints) -> tuple[Ints, Ints, Ints]:
-        """The distinct layouts, since one plan serves a whole layout; and each state's place."""
-        layouts, cells = np.divmod(observations, self.task.maze_set.size)
-        unique_layouts, layout_indices = np.unique(layouts, return_inverse=True)
-        return unique_layouts, layout_indices, cells
-
-    def compute_q(self, backend: Backend, weights: dict[str, Array], inputs: Array) -> Array:
-        layouts, layout_indices, cells = inputs
-        plans = self.model.compute_plan(backend, weights, self.task.maze_set, layouts, self._sweeps)
-        return plans[:, cells, layout_indices].T + self.model.get_baseline(weights)
+    def explain_transition(
+        self, index: int, function: QFunction, discount: float, next_value_name: str
+    ) -> UpdateTrace:
+        """Return the formulas for the transition at `index`, modulo the size of the batch."""
+        task, size = function.task, len(self.errors)
+        index %= size
+        state, action, reward, next_state, _, explored = (column[index] for column in self.batch)
+        terms = (reward, self.next_values[index], self.targets[index], self.errors[index])
+        reward, next_value, target, error = map(float, terms)
+        update = Update(state, action, reward, next_value, target, error, update_count=1)
+        trace = trace_td_error(update, discount, next_value_name).with_equation(
+            Equation("new Q(S, A)", "after one gradient step"),
+            {"new Q(S, A)": float(function.predict_q(self.inputs)[index, action])},
+        )
+        origin, destination = map(task.format_observation, (state, next_state))
+        note = f"One of {size} transitions in this batch, which all move the same weights."
+        return replace(
+            trace,
+            note=note if size > 1 else "",
+            step=TracedStep(origin, task.action_names[action], destination, bool(explored)),
+            scene=StepScene(task.get_scene(state), int(action), task.get_scene(next_state)),
+        )

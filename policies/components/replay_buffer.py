@@ -7,7 +7,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from engine.arrays import Bools, Floats, Ints
-from engine.environments.interfaces import Observations
+from engine.environments.interfaces import Actions, Observations
 
 MIN_PRIORITY = 0.02  # so that a transition that is predicted well is still replayed sometimes
 REFRESH_INTERVAL = 8  # in samples; summing every priority costs a fifth of an update
@@ -15,7 +15,7 @@ REFRESH_INTERVAL = 8  # in samples; summing every priority costs a fifth of an u
 
 class Batch(NamedTuple):
     states: Observations
-    actions: Ints
+    actions: Actions
     rewards: Floats
     next_states: Observations
     terminated: Bools
@@ -47,6 +47,13 @@ class ReplayBuffer:
         indices = self._sample_indices(size)
         return Batch._make(column[indices] for column in self._columns)
 
+    def update_priorities(self, td_errors: Floats) -> None:
+        """Set the last sampled batch's priorities from `td_errors`. Uniform sampling has none."""
+
+    def get_importance_weights(self) -> Floats | None:
+        """Return loss weights with mean 1 that undo the last batch's sampling bias, if any."""
+        return None
+
     def _sample_indices(self, count: int) -> Ints:
         return self._rng.choice(len(self), count, replace=False)
 
@@ -68,14 +75,10 @@ class PrioritizedReplayBuffer(ReplayBuffer):
         return indices
 
     def update_priorities(self, td_errors: Floats) -> None:
-        """Set the priorities of the last sampled batch from `td_errors`."""
         self._priorities[self._sampled_indices] = np.abs(td_errors) + MIN_PRIORITY
 
     def get_importance_weights(self) -> Floats:
-        """Loss weights for the last sampled batch, with mean 1, that undo its sampling bias.
-
-        Without them, a random transition's surprising results would count too often.
-        """
+        # Without these, a random transition's surprising results would count too often.
         indices = self._sampled_indices
         weights: Floats = 1 / (self._cumulative[indices + 1] - self._cumulative[indices])
         weights /= weights.mean()

@@ -1,41 +1,20 @@
-"""What every model offers, and the few array operations that networks are written in."""
+"""What every model offers. A model is the form of a policy's weights, and computes with them."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
-from engine import InputError, Maze
+from engine import InputError
 from engine.arrays import Floats
 from engine.environments.interfaces import Actions, Observation, Observations, Task
-from engine.mazes.maze_set import MazeSet
 
 Weights = dict[str, Floats]
 Shapes = dict[str, tuple[int, ...]]
-Array = Any  # a numpy array or a torch tensor
-
-
-class Backend(NamedTuple):
-    """A network is written once. torch runs it to get gradients; numpy runs it everywhere else,
-    so that using a policy never waits for torch to load."""
-
-    array: Callable[[Any], Array]
-    affine: Callable[[Array, Array, Array], Array]  # (bias, inputs, matrix)
-    relu: Callable[[Array], Array]
-    max: Callable[[Array, int], Array]
-
-
-NUMPY = Backend(
-    array=np.asarray,
-    affine=lambda bias, inputs, matrix: inputs.dot(matrix) + bias,
-    relu=lambda values: np.maximum(values, 0),
-    max=np.max,
-)
 
 
 def compute_greedy_probabilities(values: Floats) -> Floats:
-    """1 for the highest of `values`, the first among equals, and 0 for the others."""
+    """Return 1 for the highest of `values`, the first among equals, and 0 for the others."""
     return np.eye(1, len(values), int(values.argmax())).ravel()
 
 
@@ -51,12 +30,8 @@ class Model(Struct, frozen=True, tag_field="kind"):
         return True
 
     def get_weight_shapes(self) -> Shapes:
-        """The name and shape of each weight array."""
+        """Return the name and shape of each weight array."""
         raise NotImplementedError
-
-    def match_weights(self, weights: Weights) -> Self:
-        """This model with the sizes of `weights`, which an imported network sets for itself."""
-        return self
 
     def fits_task(self, task: Task) -> bool:
         """Return whether a stored model of this form can have been trained on `task`."""
@@ -67,11 +42,11 @@ class Model(Struct, frozen=True, tag_field="kind"):
         return False
 
     def compute_action_values(self, weights: Weights, observation: Observation) -> Floats:
-        """[action] -> its value. The greedy policy takes the highest."""
+        """Return each action's value for `observation`. The greedy policy takes the highest."""
         raise NotImplementedError
 
     def compute_batch_values(self, weights: Weights, observations: Observations) -> Floats:
-        """[observation, action] -> the result of `compute_action_values`."""
+        """Return a row of action values for each of `observations`."""
         return np.array([self.compute_action_values(weights, each) for each in observations])
 
     def select_actions(self, weights: Weights, observations: Observations) -> Actions:
@@ -80,7 +55,7 @@ class Model(Struct, frozen=True, tag_field="kind"):
         return actions
 
     def compute_action_probabilities(self, weights: Weights, observation: Observation) -> Floats:
-        """[action] -> its probability under the policy. By default, the greedy action has 1."""
+        """Return each action's probability for `observation`: by default, 1 for the greedy one."""
         return compute_greedy_probabilities(self.compute_action_values(weights, observation))
 
 
@@ -99,23 +74,3 @@ class Parameters(NamedTuple):
             raise InputError("this run cannot be continued with settings that change its layers")
         for name, array in self.weights.items():
             array[...] = weights[name]
-
-
-class MazeModel(Model, frozen=True):
-    """A model that can read whole mazes."""
-
-    def fits_task(self, task: Task) -> bool:
-        board = getattr(task, "board", None)
-        return isinstance(board, Maze) and not self.find_incompatibility(board)
-
-    def find_incompatibility(self, maze: Maze) -> str | None:
-        """Why this model cannot read `maze`, if it cannot."""
-        return None
-
-    def compute_preferences(self, weights: Weights, maze_set: MazeSet) -> Floats:
-        """[state, action] -> the Q-value less `baseline`, for every state of `maze_set`."""
-        raise NotImplementedError
-
-    def get_baseline(self, weights: dict[str, Array]) -> Array:
-        """A constant that is part of every Q-value, and so plays no part in selecting actions."""
-        return 0.0

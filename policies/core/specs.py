@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 from engine.environments.interfaces import RETURN_SCORE_MEANING, BaseTask
 from engine.settings import SettingSpec, Value
@@ -69,6 +69,13 @@ class EnvironmentSpec:
         return resolve_name(self.evaluator)(task)  # type: ignore[no-any-return]
 
 
+@runtime_checkable
+class DeferringClass(Protocol):
+    """An algorithm's class whose module defers slow imports, so that its config loads quickly."""
+
+    def import_libraries(self) -> None: ...
+
+
 @dataclass(frozen=True)
 class AlgorithmSpec:
     id: str
@@ -93,7 +100,11 @@ class AlgorithmSpec:
         return Preset(self.id, settings.get(environment.id, {}))
 
     def load_class(self) -> Any:
-        return resolve_name(self.entry_point)
+        """Import the algorithm's class, and every library that it needs in order to train."""
+        algorithm_class = resolve_name(self.entry_point)
+        if isinstance(algorithm_class, DeferringClass):
+            algorithm_class.import_libraries()
+        return algorithm_class
 
     def load_config_class(self) -> type[RunConfig]:
         return resolve_name(self.config or f"{self.entry_point}Config")  # type: ignore[no-any-return]

@@ -53,7 +53,7 @@ def measure_maze(mode: str, maze: Maze) -> MazeProfile:
 def derive_defaults(
     algorithm: str, task: MazeTask, defaults: Mapping[str, Any], overrides: Mapping[str, Value]
 ) -> Settings:
-    """Values that replace the recipe's `defaults`. `overrides` are the user's, and valid."""
+    """Return values that replace the recipe's `defaults`, given the user's valid `overrides`."""
     if algorithm == "dqn":  # prioritized replay is biased once transitions are random
         return {"importance_weights": True} if task.slip else {}
     is_book_task = (task.board, task.rules) == (BOOK_MAZE, DEFAULT_RULES)
@@ -166,7 +166,7 @@ class _Derivation:
 
 
 def _compute_discount_limit(rules: MazeRules) -> float:
-    """The discount at which wandering for ever costs 95% of a pit, or 1 if there is none.
+    """Return the discount at which endless wandering costs 95% of a pit under `rules`, or 1.
 
     A little above it, a pit becomes a better choice than a distant goal.
     """
@@ -177,7 +177,7 @@ def _compute_discount_limit(rules: MazeRules) -> float:
 
 
 def _round_down(value: float) -> float:
-    """To a power of ten, which reads better as a default."""
+    """Round `value` down to a power of ten, which reads better as a default."""
     return float(f"1e{math.floor(math.log10(value))}") if value > 0 else 0.0
 
 

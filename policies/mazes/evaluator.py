@@ -18,7 +18,7 @@ from engine.mazes.symmetry import canonicalize_layouts
 from engine.solvers.shortest_path import compute_distances
 from policies.mazes.policy import MazePolicy
 from policies.mazes.rules_evaluator import MazeRulesEvaluator
-from policies.models.dense import Dense
+from policies.models.network import Network
 
 
 class _Rollouts(NamedTuple):
@@ -31,14 +31,14 @@ class _Rollouts(NamedTuple):
 
 
 class MazeEvaluator:
-    """Evaluates under the default rules."""
+    """An evaluator of maze policies under the default rules."""
 
     def __init__(self, maze_sets: Iterable[MazeSet]) -> None:
         self._distances = {maze_set: compute_distances(maze_set) for maze_set in maze_sets}
         self.boards = sum(len(maze_set.starts) for maze_set in self._distances)
 
     def evaluate_policy(self, policy: MazePolicy) -> dict[str, float]:
-        """The score is the fraction of boards that are solved by a shortest route."""
+        """Return the metrics of `policy`. Its score is the fraction of shortest routes."""
         rollouts = self._roll_out_all(policy)
         return {
             "score": float(rollouts.is_shortest.mean()),
@@ -57,7 +57,7 @@ class MazeEvaluator:
         return {outcome: int((final_cells == cell).sum()) for outcome, cell in cells.items()}
 
     def find_failures(self, policy: MazePolicy) -> tuple[int, Iterator[Maze]]:
-        """How many boards it does not solve by a shortest route, and those boards, shuffled."""
+        """Return the count of boards where `policy` is not optimal, and those boards, shuffled."""
         failed = [
             (maze_set, state)
             for maze_set in self._distances
@@ -68,7 +68,7 @@ class MazeEvaluator:
 
     @cached_property
     def _optimal_return(self) -> float:
-        """The mean over the boards of the best of the nearest goal, the nearest pit, or neither."""
+        """The boards' mean best return: from the nearest goal, the nearest pit, or wandering."""
         total = 0.0
         for maze_set, goal_distances in self._distances.items():
             swapped = np.array([Cell.FLOOR, Cell.PIT, Cell.GOAL, Cell.WALL], np.uint8)
@@ -89,7 +89,7 @@ class MazeEvaluator:
     def _roll_out(self, policy: MazePolicy, maze_set: MazeSet) -> _Rollouts:
         distances, starts = self._distances[maze_set], maze_set.starts
         states = np.arange(len(distances))
-        actions = policy.model.compute_preferences(policy.weights, maze_set).argmax(axis=1)
+        actions = policy.compute_set_preferences(maze_set).argmax(axis=1)
         successors = np.where(maze_set.terminal, states, maze_set.next_state[states, actions])
         lengths = (~maze_set.terminal).astype(np.int64)
         # Each round doubles the moves that `successors` and `lengths` cover, up to the step limit.
@@ -106,7 +106,7 @@ class MazeEvaluator:
 def create_maze_evaluator(
     task: MazeTask, *, canonical: bool = False
 ) -> MazeEvaluator | MazeRulesEvaluator:
-    """The evaluator for the rules of `task`. `canonical` merges boards that are symmetric."""
+    """Create the evaluator for the rules of `task`. `canonical` merges symmetric boards."""
     maze_sets = get_evaluation_mazes(task.mode, task.board)
     if canonical and not task.pit_returns:
         maze_sets = tuple(canonicalize_layouts(each)[0] for each in maze_sets)
@@ -130,7 +130,7 @@ class MazeTaskEvaluator:
 
     def evaluate_policy(self, policy: MazePolicy) -> dict[str, float]:
         # A symmetric network acts alike on symmetric boards, so an eighth of them is enough.
-        is_symmetric = isinstance(policy.model, Dense) and policy.model.symmetry
+        is_symmetric = isinstance(policy.model, Network) and policy.model.is_canonical
         if is_symmetric not in self._evaluators:
             self._evaluators[is_symmetric] = create_maze_evaluator(
                 self._task, canonical=is_symmetric

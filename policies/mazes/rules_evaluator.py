@@ -17,7 +17,7 @@ from policies.mazes.policy import MazePolicy
 
 
 class _MazeSetModel(NamedTuple):
-    """A `ModelTask`."""
+    """The `ModelTask` of one `MazeSet`, for `ModelEvaluator`."""
 
     model: TabularModel
     max_steps: int
@@ -38,7 +38,7 @@ class _MazeSetEvaluator(ModelEvaluator):
         )
 
     def measure_policy(self, policy: MazePolicy) -> dict[str, float]:
-        actions = policy.model.compute_preferences(policy.weights, self._maze_set).argmax(axis=1)
+        actions = policy.compute_set_preferences(self._maze_set).argmax(axis=1)
         visits: Floats = self.count_visits(np.eye(len(ACTIONS))[actions])
         return self.compute_metrics(visits) | {
             "goal_rate": min(1.0, float((visits * self._goal).sum())),
@@ -61,7 +61,7 @@ class MazeRulesEvaluator:
         return metrics
 
     def count_outcomes(self, policy: MazePolicy) -> dict[Outcome, float]:
-        """The expected number of boards whose episode ends in each way."""
+        """Return the expected number of boards on which `policy` ends with each outcome."""
         metrics = self._average_metrics(policy)
         goal, pit = metrics["goal_rate"], metrics["pit_rate"]
         rates = {Outcome.GOAL: goal, Outcome.PIT: pit, Outcome.OUT_OF_MOVES: max(0, 1 - goal - pit)}

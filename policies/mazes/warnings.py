@@ -19,7 +19,7 @@ TOLERANCE = 1e-9
 
 
 def list_warnings(algorithm: str, task: MazeTask, settings: Mapping[str, Value]) -> list[str]:
-    """For a mode with many boards, the book's board stands for them all."""
+    """Return warnings about the rewards of `task`, judged on its one board or on the book's."""
     rules, discount = task.rules, float(settings.get("discount") or 0)
     length, _, pit_distance = measure_maze("static", task.board)
     if length < 1 or "discount" not in settings:
@@ -61,7 +61,7 @@ def list_warnings(algorithm: str, task: MazeTask, settings: Mapping[str, Value])
 
 
 def _find_where_pit_is_best(task: MazeTask, discount: float) -> str:
-    """Such as "from the start"; empty if no optimal action on the way leads into a pit."""
+    """Return where a pit is optimal in `task`, such as "from the start", or "" if nowhere."""
     board, maze_set = task.board, MazeSet.from_mazes(task.board)
     q: Floats = compute_optimal_q_values(maze_set, discount, task.rules)
     enters_pit = maze_set.cell_at[maze_set.next_state] == Cell.PIT

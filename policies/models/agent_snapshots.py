@@ -1,4 +1,4 @@
-"""What is kept of a user's agent. Its code never is, so only what it answered can be."""
+"""Models that record the actions or values of a user's agent, whose code is never saved."""
 
 from typing import Annotated, ClassVar
 
@@ -24,7 +24,7 @@ class GreedyTable(QTable, frozen=True, tag="greedy-table"):
 
 
 class CurvesOnly(Model, frozen=True, tag="curves-only"):
-    """For continuous observations. It has no weights, and cannot act."""
+    """The model of an agent with continuous observations, which has no weights and cannot act."""
 
     def get_weight_shapes(self) -> Shapes:
         return {}
@@ -52,14 +52,14 @@ class SampledGrid(Model, frozen=True, tag="sampled-grid"):
         return weights["q"][self.find_points(weights, observations)]
 
     def find_points(self, weights: Weights, observations: Observations) -> Observations:
-        """[observation] -> the index of its nearest point."""
+        """Return the index of the grid point that is nearest to each of `observations`."""
         low, high = weights["observations"][[0, -1], -2:]
         fractions = ((observations[:, -2:] - low) / (high - low)).clip(0, 1)
         indices = np.rint(fractions * (self.size - 1)).astype(int)
         return np.asarray(np.ravel_multi_index(tuple(indices.T), (self.size,) * len(low)))
 
     def create_points(self, space: Box) -> Floats:
-        """[point, dimension]; the other dimensions are 0, or the nearest bound."""
+        """Return the grid's points in `space`. Other dimensions are 0, or the nearest bound."""
         fractions = (np.arange(self.size) + 0.5) / self.size
         axes = [low + fractions * (high - low) for low, high in np.transpose(space)[-2:]]
         plane = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))

@@ -30,7 +30,7 @@ class Arms(Model, frozen=True, tag="arms"):
         return weights["q"]
 
     def compute_margins(self, weights: Weights) -> Floats:
-        """[arm] -> the uncertainty of its estimate, infinite if nothing is known.
+        """Return the uncertainty of each arm's estimate in `weights`; infinite before any pull.
 
         By default it is the standard error of a mean of that many rewards.
         """
@@ -61,7 +61,7 @@ class PosteriorArms(Arms, frozen=True, tag="posterior-arms"):
 
 
 class PreferredArms(Arms, frozen=True, tag="preferred-arms"):
-    """It acts by a softmax over the preferences `h`. `q` holds sample averages."""
+    """The policy is a softmax over the preferences `h`, and `q` holds sample averages."""
 
     is_stochastic: ClassVar[bool] = True
 

@@ -2,19 +2,16 @@
 
 from typing import Annotated, Self
 
-import numpy as np
 from msgspec import Meta
 
-from engine import Maze
 from engine.arrays import Floats
 from engine.environments.interfaces import Discrete, Task
-from engine.mazes.maze_set import MazeSet
-from policies.core.model import MazeModel, Shapes, Weights
+from policies.core.model import Model, Shapes, Weights
 
 Size = Annotated[int, Meta(ge=1)]
 
 
-class QTable(MazeModel, frozen=True, tag="q-table"):
+class QTable(Model, frozen=True, tag="q-table"):
     rows: Size  # this and `columns` give the grid of states; a task with no grid has one column
     columns: Size
     actions: Size = 4
@@ -38,15 +35,3 @@ class QTable(MazeModel, frozen=True, tag="q-table"):
     def compute_action_values(self, weights: Weights, observation: int) -> Floats:
         values: Floats = weights["q"][observation]
         return values[: self.action_counts[observation]] if self.action_counts else values
-
-    def find_incompatibility(self, maze: Maze) -> str | None:
-        if maze.shape == (self.rows, self.columns):
-            return None
-        size = f"{maze.rows}x{maze.columns}"
-        return (
-            f"its table holds the cells of one {self.rows}x{self.columns} maze, and this is {size}"
-        )
-
-    def compute_preferences(self, weights: Weights, maze_set: MazeSet) -> Floats:
-        """It knows cells only by index, so it ignores any wall that has moved since training."""
-        return np.tile(weights["q"], (len(maze_set.layouts), 1))

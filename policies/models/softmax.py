@@ -5,12 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from engine import Maze
 from engine.arrays import Floats
 from engine.compilable import compilable
 from engine.environments.interfaces import Observation, Observations, Task
-from engine.mazes.maze_set import MazeSet
-from policies.core.model import MazeModel, Shapes, Weights
+from policies.core.model import Model, Shapes, Weights
 from policies.models.q_table import QTable
 from policies.models.tiles import Tiles
 
@@ -32,8 +30,8 @@ def compute_softmax(preferences: Floats) -> Floats:
     return probabilities
 
 
-class Softmax(MazeModel, frozen=True, tag="softmax"):
-    """Its "action values" are the preferences, so the greedy action is the most probable one.
+class Softmax(Model, frozen=True, tag="softmax"):
+    """The "action values" are the preferences, so the greedy action is the most probable one.
 
     The weights are those of `features`, and `v`, which has an entry for each of their rows. The
     value of a state is the sum of the entries of its active features.
@@ -61,21 +59,9 @@ class Softmax(MazeModel, frozen=True, tag="softmax"):
         return compute_softmax(self.compute_action_values(weights, observation))
 
     def compute_state_values(self, weights: Weights, observations: Observations) -> Floats:
-        """[observation] -> the estimate of the critic or the baseline."""
+        """Return the critic's or the baseline's estimate for each of `observations`."""
         if isinstance(self.features, QTable):
             return weights["v"][observations]
         features = self.features.get_coder().compute_batch_features(observations)
         values: Floats = weights["v"][features].sum(axis=1)
         return values
-
-    @property
-    def table(self) -> QTable:
-        """The features of a model that is known to be for a finite task."""
-        assert isinstance(self.features, QTable)
-        return self.features
-
-    def find_incompatibility(self, maze: Maze) -> str | None:
-        return self.table.find_incompatibility(maze)
-
-    def compute_preferences(self, weights: Weights, maze_set: MazeSet) -> Floats:
-        return self.table.compute_preferences(weights, maze_set)

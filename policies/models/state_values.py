@@ -13,7 +13,7 @@ Size = Annotated[int, Meta(ge=1)]
 
 
 class StateValues(Model, frozen=True, tag="v-table"):
-    """It acts by the fixed policy, since state values alone select no action."""
+    """State values, with the fixed policy by which the model acts, since they select no action."""
 
     is_stochastic: ClassVar[bool] = True
 
@@ -22,7 +22,7 @@ class StateValues(Model, frozen=True, tag="v-table"):
     discount: Annotated[float, Meta(ge=0, le=1)]  # of the returns that the values estimate
 
     def get_weight_shapes(self) -> Shapes:
-        """`counts` holds each state's number of updates, and `policy` its action probabilities."""
+        """Return the shapes of the values, the update counts and the action probabilities."""
         states = (self.states,)
         return {"v": states, "counts": states, "policy": (self.states, self.actions)}
 
@@ -32,7 +32,7 @@ class StateValues(Model, frozen=True, tag="v-table"):
         return isinstance(task, TabularTask) and task.model.next_states.shape[:2] == shape
 
     def compute_action_values(self, weights: Weights, observation: int) -> Floats:
-        """The probabilities, so that the greedy action is the fixed policy's most likely one."""
+        """Return the probabilities in `observation`, so that the most likely action is greedy."""
         return self.compute_action_probabilities(weights, observation)
 
     def compute_action_probabilities(self, weights: Weights, observation: int) -> Floats:

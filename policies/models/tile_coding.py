@@ -16,7 +16,7 @@ _HASH_MULTIPLIER, _HASH_PRIME = 1_583_458_089, 2**31 - 1
 
 
 def count_grid_tiles(tiles: int, dimension_count: int) -> int:
-    """An offset grid needs one more tile along each dimension to cover the whole range."""
+    """Return the size of one tiling, whose offset needs one more than `tiles` per dimension."""
     return int((tiles + 1) ** dimension_count)
 
 
@@ -43,7 +43,7 @@ class TileCoder(NamedTuple):
         return cls(low, high, scales, offsets, np.array(strides), float(tiles), tiling_size)
 
     def compute_batch_features(self, observations: Floats) -> Ints:
-        """[observation, tiling] -> the result of `write_features`, for interpreted evaluation."""
+        """Return the features that `write_features` gives each of `observations`, by numpy."""
         positions = ((observations - self.low) * self.scales).clip(0, self.tiles)
         coordinates = (positions[:, :, None] + self.offsets).astype(np.int64)
         first_features = np.arange(self.offsets.shape[1]) * self.tiling_size

@@ -1,13 +1,11 @@
 """The models that a policy file can hold. Their fields are part of the file format."""
 
+from policies.mazes.planner import Planner
 from policies.models.agent_snapshots import CurvesOnly, GreedyTable
 from policies.models.arms import Arms, BoundedArms, PosteriorArms, PreferredArms
-from policies.models.dense import Dense
 from policies.models.extended_tables import AveragedTable, PlannedTable
-from policies.models.mlp import MLP
 from policies.models.n_tuples import NTuples
 from policies.models.network import Network
-from policies.models.planner import Planner
 from policies.models.q_table import QTable
 from policies.models.softmax import Softmax
 from policies.models.state_values import StateValues
@@ -15,12 +13,10 @@ from policies.models.tiles import Tiles
 from policies.models.value_tables import ValueTables
 
 AnyModel = (
-    Dense
-    | Network
+    Network
     | Planner
     | QTable
     | ValueTables
-    | MLP
     | Softmax
     | Tiles
     | NTuples

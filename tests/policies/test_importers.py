@@ -184,7 +184,7 @@ def test_a_network_is_scored_in_every_mode(tmp_path):
     weights = train_cached("maze", mode="player", symmetry=False).policy.weights
     names = build_network().state_dict()
     torch.save(
-        {name: torch.tensor(array.T) for name, array in zip(names, weights.values(), strict=True)},
+        {name: torch.tensor(array) for name, array in zip(names, weights.values(), strict=True)},
         tmp_path / "net",
     )
     scores = import_files([tmp_path / "net"]).mode_scores

@@ -10,10 +10,9 @@ from engine.mazes.cells import Cell
 from engine.mazes.generators import generate_maze
 from engine.mazes.maze_set import MazeSet
 from engine.solvers.shortest_path import find_shortest_route
-from policies.core.model import NUMPY
 from policies.mazes.files import find_maze, read_maze
+from policies.mazes.planner import Planner
 from policies.mazes.policy import MazePolicy
-from policies.models.planner import Planner
 from tests.support import train_cached
 
 
@@ -67,5 +66,5 @@ def test_preferences_equal_the_backup_that_training_uses(seed):
     maze_set = MazeSet.from_mazes(
         *(generate_maze("scattered", 9, 7, seed=index) for index in range(3))
     )
-    expected = model.compute_plan(NUMPY, weights, maze_set, np.arange(3), maze_set.size)
+    expected = model.compute_plan(np, weights, maze_set, np.arange(3), maze_set.size)
     assert np.array_equal(model.compute_preferences(weights, maze_set), expected.T.reshape(-1, 4))

@@ -5,6 +5,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.environments.interfaces import Observations
 from policies.core.policy import Policy
+from policies.models.network import Network
 from policies.models.softmax import Softmax
 from policies.models.state_values import StateValues
 from policies.training.messages import ProgressReport
@@ -18,21 +19,27 @@ def is_prediction(policy: Policy) -> bool:
     return isinstance(policy.model, StateValues)
 
 
+def _is_softmax(policy: Policy) -> bool:
+    return isinstance(policy.model, Softmax | Network) and policy.model.is_stochastic
+
+
 def get_quantity_name(policy: Policy) -> str:
-    """What the second result of `tabulate_policy` holds."""
+    """Return the name of what the second result of `tabulate_policy` holds for `policy`."""
     if not policy.model.has_values:
         return "no values"
-    return "probability" if isinstance(policy.model, Softmax) else "value"
+    return "probability" if _is_softmax(policy) else "value"
 
 
 def tabulate_policy(policy: Policy, states: Observations) -> tuple[Floats, Floats]:
-    """[state, action] -> how much it is preferred; and [state] -> its value or, for a softmax
-    policy, the probability of its most preferred action. NaN if it has no values."""
+    """Return the action preferences of `policy` in each of `states`, and a number for each state.
+
+    That number is its value; for a softmax policy, the highest probability; or NaN without values.
+    """
     preferences = policy.model.compute_batch_values(policy.weights, states)
     highest = preferences.max(axis=1)
     if not policy.model.has_values:
         return preferences, np.full(len(states), np.nan)
-    if isinstance(policy.model, Softmax):
+    if _is_softmax(policy):
         return preferences, 1 / np.exp(preferences - highest[:, None]).sum(axis=1)
     has_state_values = "v" in policy.weights and states.ndim == 1
     return preferences, policy.weights["v"][states] if has_state_values else highest

@@ -3,187 +3,234 @@
     target = R + γ max Q_target(S', ·)
     loss = mean((Q(S, A) − target)²)
 
-With `huber_delta`, the loss grows only linearly for errors beyond it.
-
 A step takes one action in each of `parallel` episodes, then makes one update.
 """
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
-from typing import Self
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
-import torch
 from numpy.random import Generator
-from torch.nn.functional import huber_loss, mse_loss
 
-from engine.arrays import Floats
+from engine import InputError
+from engine.arrays import Bools, Floats
 from engine.environments.interfaces import Task
-from policies.algorithms.deep.dqn_config import DQNConfig
+from engine.protocols import implements
+from engine.settings import Value, define_setting, get_setting_specs
+from policies.components.deferred_imports import networks, nn, torch
 from policies.components.episode_tracker import EpisodeTracker
 from policies.components.exploration import decay_epsilon, select_greedy_batch
-from policies.components.networks import QNetwork, configure_torch
+from policies.components.hyperparameters import (
+    define_discount,
+    define_epsilon,
+    define_epsilon_floor,
+)
+from policies.components.neural_learner import NeuralLearner
+from policies.components.q_functions import BatchUpdate, QFunction
 from policies.components.replay_buffer import Batch, PrioritizedReplayBuffer, ReplayBuffer
-from policies.components.td_trace import trace_td_error
-from policies.core.interfaces import Progress, Update
-from policies.core.model import Array, Parameters, Weights
-from policies.core.update_trace import Equation, StepScene, TracedStep, UpdateTrace
-
-DIVERGED_LOSS = 1e8  # no true value is a tenth as far from another as such errors are
+from policies.core.interfaces import EditableLearner, Progress, RunConfig
+from policies.core.model import Weights
+from policies.core.update_trace import UpdateTrace
 
 
-class DQN:
-    steps_per_call = 8
+@dataclass(frozen=True, kw_only=True)
+class DQNConfig(RunConfig):
+    """The defaults are those of Zai and Brown's first network."""
 
+    learning_rate: float = define_setting(
+        0.001, "The size of Adam's steps.", 1e-6, 10.0, symbol="α", primary=True, live=True
+    )
+    discount: float = define_discount()
+    epsilon: float = define_epsilon()
+    epsilon_floor: float | None = define_epsilon_floor()
+    final_rate: float = define_setting(
+        1.0, "The fraction of the learning rate that is left at the end.", 0.001, 1.0
+    )
+    replay: bool = define_setting(False, "Learn from stored transitions, not just the latest.")
+    memory: int = define_setting(1000, "The replay buffer's capacity in transitions.", 1, 1_000_000)
+    batch: int = define_setting(200, "Stored transitions in each update.", 1, 4096)
+    prioritised: bool = define_setting(False, "Replay transitions in proportion to their TD error.")
+    importance_weights: bool = define_setting(
+        True, "Undo the bias of prioritised replay when transitions are random."
+    )
+    target_network: bool = define_setting(False, "Take targets from a frozen copy of the network.")
+    copy_every: int = define_setting(
+        500, "Updates between copies to the target network.", 1, 100_000
+    )
+    double: bool = define_setting(
+        False, "The network picks the next action, and the target network values it."
+    )
+    huber_delta: float | None = define_setting(
+        None, "If set, larger errors count linearly in the loss.", 0.001, 10_000.0, optional=True
+    )
+    parallel: int = define_setting(1, "How many episodes run side by side.", 1, 1024)
+    adam_beta2: float = define_setting(
+        0.999, "The decay of Adam's average of squared gradients.", 0.5, 0.9999
+    )
+
+    def __post_init__(self) -> None:
+        if self.replay and self.memory < (minimum := max(self.batch, self.parallel)):
+            raise InputError(f"memory must be at least batch and parallel ({minimum:,})")
+
+    def create_q_function(self, task: Any, rng: Generator, weights: Weights | None) -> QFunction:
+        """Return the function to train on `task`, sized for `weights` if they are to be loaded."""
+        raise NotImplementedError
+
+
+def _override_default(name: str, default: Value) -> Any:
+    spec = replace(get_setting_specs(DQNConfig)[name], default=default)
+    return field(default=default, metadata={"spec": spec})
+
+
+@dataclass(frozen=True, kw_only=True)
+class MLPConfig(DQNConfig):
+    """For any task but a maze. The defaults were tuned on CartPole and the finite tasks."""
+
+    learning_rate: float = _override_default("learning_rate", 0.003)
+    discount: float = _override_default("discount", 0.98)
+    replay: bool = _override_default("replay", True)
+    memory: int = _override_default("memory", 50_000)
+    batch: int = _override_default("batch", 128)
+    target_network: bool = _override_default("target_network", True)
+    copy_every: int = _override_default("copy_every", 10)
+    parallel: int = _override_default("parallel", 32)
+    hidden_size: int = define_setting(64, "The units in each of the two hidden layers.", 1, 512)
+    reward_scale: float = define_setting(
+        0.1, "The network outputs values times this, ideally near 1.", 0.0001, 1000.0
+    )
+    initial_value: float = define_setting(
+        0.0, "About every value before learning. A high one encourages exploration.", -1e6, 1e6
+    )
+    symmetry: bool = define_setting(
+        False, "Give a step and its mirror image the same value.", requires="mirror"
+    )
+
+    def create_q_function(self, task: Any, rng: Generator, weights: Weights | None) -> QFunction:
+        network = create_q_network(self, task, rng)
+        return QFunction(task, network, networks.view_network(network))
+
+
+def create_q_network(config: MLPConfig, task: Task, rng: Generator) -> nn.Sequential:
+    """Return a network from an observation of `task` to the value of each action."""
+    input_layer, input_size = networks.create_input_layer(task.observation_space)
+    hidden_size, output_size = config.hidden_size, 1 if config.symmetry else task.action_count
+    networks.check_weight_count(input_size, hidden_size, hidden_size, output_size)
+    network = nn.Sequential(
+        input_layer,
+        nn.Linear(input_size, hidden_size),
+        nn.ReLU(),
+        nn.Linear(hidden_size, hidden_size),
+        nn.ReLU(),
+        last_layer := nn.Linear(hidden_size, output_size),
+        networks.Multiply(1 / config.reward_scale),
+    )
+    networks.initialize_weights(network, rng)
+    last_layer.bias.data += config.initial_value * config.reward_scale
+    if config.symmetry:  # one output f serves both actions: Q(s, 0) = f(−s) and Q(s, 1) = f(s)
+        network.insert(1, networks.Mirror()).append(nn.Flatten())
+    return network
+
+
+def compute_next_values(target_q: Floats, selecting_q: Floats, terminated: Bools) -> Floats:
+    """Return `target_q` of the action that is best by `selecting_q`, or 0 where `terminated`.
+
+    With the same array as both, this is max Q_target(S', ·). Double DQN (van Hasselt and others,
+    2016) selects by the network that is learning. A truncated episode still bootstraps.
+    """
+    next_values: Floats = target_q[np.arange(len(target_q)), selecting_q.argmax(axis=1)]
+    return next_values * ~terminated
+
+
+def compute_td_loss(
+    q: torch.Tensor, targets: torch.Tensor, huber_delta: float | None, weights: Floats | None
+) -> torch.Tensor:
+    """Return the mean of (`q` − `targets`)², with each term times its entry in `weights`, if given.
+
+    With `huber_delta`, a term is half that square up to an error of that size, and linear beyond.
+    """
+    reduction = "mean" if weights is None else "none"
+    if huber_delta:
+        loss = nn.functional.huber_loss(q, targets, reduction, huber_delta)
+    else:
+        loss = nn.functional.mse_loss(q, targets, reduction=reduction)
+    return loss if weights is None else (torch.from_numpy(weights) * loss).mean()
+
+
+@implements(EditableLearner)
+class DQN(NeuralLearner):
     def __init__(self, config: DQNConfig, task: Task, rng: Generator, weights: Weights | None):
-        self._config = config
-        self._rng = rng
-        self._function = config.create_q_function(task, rng)
-        self._network = QNetwork(self._function, weights or self._function.initial_weights)
-        self._target_network = self._network
-        self._optimizer = torch.optim.Adam(
-            self._network.parameters(), betas=(0.9, config.adam_beta2), fused=True
-        )
-        self._compute_loss: Callable[..., torch.Tensor] = (
-            partial(huber_loss, delta=config.huber_delta) if config.huber_delta else mse_loss
-        )
-        self._reset_experience()
-        self._update_count = 0
-        self.hyperparameters = {"epsilon": config.epsilon, "learning_rate": config.learning_rate}
+        self.config = config
+        self.q = config.create_q_function(task, rng, weights)
+        super().__init__(config, self.q.task, rng, config.parallel)
+        self.parameters = self.q.parameters
+        self.parameters.load_weights(weights)
+        self.target_weights = self.parameters.weights
+        self.optimizer = self.create_optimizer(self.q.module.parameters(), config.adam_beta2)
+        is_prioritized = config.replay and config.prioritised
+        buffer_class = PrioritizedReplayBuffer if is_prioritized else ReplayBuffer
+        self.buffer = buffer_class(config.memory, rng)
+        self.update_count = 0
 
-    def _reset_experience(self) -> None:
-        config, rng = self._config, self._rng
-        buffer_class = PrioritizedReplayBuffer if config.prioritised else ReplayBuffer
-        self._buffer = buffer_class(config.memory, rng) if config.replay else None
-        self._episodes = EpisodeTracker(
-            self._function.task, min(config.parallel, config.episodes), rng
-        )
+    def take_step(self, progress: Progress) -> None:
+        config, buffer = self.config, self.buffer
+        batch = self.collect_batch()
+        if config.replay:
+            buffer.add_batch(batch)
+            if len(buffer) < config.batch:
+                return
+            batch = buffer.sample_batch(config.batch)
+        if config.target_network and self.update_count % config.copy_every == 0:
+            self.target_weights = self.parameters.copy().weights
+        loss_weights = buffer.get_importance_weights() if config.importance_weights else None
+        self.last_update = self.update_network(batch, loss_weights)
+        errors = self.last_update.errors
+        buffer.update_priorities(errors)
+        self.update_count += 1
+        progress.add_update(float(errors.dot(errors)) / len(errors))
 
-    def _collect_batch(self) -> Batch:
-        """Take one ε-greedy action in every episode."""
-        states, rng = self._episodes.observations, self._rng
-        explore_draws, action_draws = rng.random((2, len(states)))
+    def collect_batch(self) -> Batch:
+        """Take one ε-greedy action in every episode, and return the transitions."""
+        states = self.episodes.observations
+        explore_draws, action_draws = self.rng.random((2, len(states)))
         explored = explore_draws < self.hyperparameters["epsilon"]
-        actions = (action_draws * len(self._function.task.action_names)).astype(np.int64)
+        actions = (action_draws * self.q.task.action_count).astype(np.int64)
         if np.count_nonzero(greedy := ~explored):
-            inputs = self._function.encode_observations(states[greedy])
-            actions[greedy] = select_greedy_batch(self._network.predict_values(inputs), rng)
-        return self._episodes.step(actions, explored)
+            q = self.q.predict_q(self.q.encode_observations(states[greedy]))
+            actions[greedy] = select_greedy_batch(q, self.rng)
+        return self.step_environments(actions, explored)
 
-    def _compute_next_values(self, batch: Batch) -> Floats:
-        """0 after termination. A truncated episode still bootstraps."""
-        inputs = self._function.encode_observations(batch.next_states)
-        next_q = self._target_network.predict_values(inputs)
-        # Double DQN (van Hasselt and others, 2016): one network selects and the other evaluates.
-        selecting_q = self._network.predict_values(inputs) if self._config.double else next_q
-        next_values: Floats = next_q[np.arange(len(next_q)), selecting_q.argmax(axis=1)]
-        return next_values * ~batch.terminated
+    def update_network(self, batch: Batch, loss_weights: Floats | None) -> BatchUpdate:
+        """Take one gradient step that moves Q(S, A) towards its target, for each of `batch`."""
+        next_inputs = self.q.encode_observations(batch.next_states)
+        target_q = self.q.predict_q(next_inputs, self.target_weights)
+        selecting_q = self.q.predict_q(next_inputs) if self.config.double else target_q
+        next_values = compute_next_values(target_q, selecting_q, batch.terminated)
+        targets = (batch.rewards + self.config.discount * next_values).astype(target_q.dtype)
 
-    def _update_network(self, batch: Batch, progress: Progress, explain: bool) -> None:
-        config, buffer = self._config, self._buffer
-        if config.target_network and self._update_count % config.copy_every == 0:
-            self._target_network = self._network.copy_network()
-        next_values = self._compute_next_values(batch)
-        targets = (batch.rewards + config.discount * next_values).astype(next_values.dtype)
-
-        inputs = self._function.encode_observations(batch.states)
-        q = self._network(inputs).gather(1, torch.from_numpy(batch.actions[:, None]))
-        expected_q = torch.from_numpy(targets[:, None])
-        if isinstance(buffer, PrioritizedReplayBuffer) and config.importance_weights:
-            weights = torch.from_numpy(buffer.get_importance_weights()[:, None])
-            loss = (weights * self._compute_loss(q, expected_q, reduction="none")).mean()
-        else:
-            loss = self._compute_loss(q, expected_q)
-        self._optimizer.param_groups[0]["lr"] = self.hyperparameters["learning_rate"]
-        self._optimizer.zero_grad()
+        inputs = self.q.encode_observations(batch.states)
+        q = self.q.compute_q(inputs).gather(1, torch.from_numpy(batch.actions[:, None])).squeeze(1)
+        loss = compute_td_loss(q, torch.from_numpy(targets), self.config.huber_delta, loss_weights)
+        self.optimizer.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
-        self._optimizer.step()
+        self.optimizer.step()
+        return BatchUpdate(batch, inputs, next_values, targets, targets - q.detach().numpy())
 
-        td_errors = targets - q.detach().numpy()[:, 0]
-        if isinstance(buffer, PrioritizedReplayBuffer):
-            buffer.update_priorities(td_errors)
-        self._update_count += 1
-        progress.add_update(float(td_errors.dot(td_errors)) / len(td_errors))
-        if explain:
-            progress.trace = self._explain_update(batch, inputs, next_values, targets, td_errors)
+    def decay_hyperparameters(self, fraction: float) -> None:
+        values = self.hyperparameters
+        values["epsilon"] = decay_epsilon(values["epsilon"], self.config.epsilon_floor, fraction)
+        values["learning_rate"] *= self.config.final_rate**fraction
 
-    def _run_steps(self, step_count: int, episode_count: int, explain: bool) -> Progress:
-        config, buffer, progress = self._config, self._buffer, Progress()
-        with configure_torch():
-            while progress.step_count < step_count and self._episodes.ended_count < episode_count:
-                ended_before = self._episodes.ended_count
-                batch = self._collect_batch()
-                self._decay_hyperparameters(self._episodes.ended_count - ended_before)
-                progress.step_count += 1
-                if buffer is not None:
-                    buffer.add_batch(batch)
-                    if len(buffer) < config.batch:
-                        continue
-                    batch = buffer.sample_batch(config.batch)
-                self._update_network(batch, progress, explain)
-                if not progress.squared_error < DIVERGED_LOSS * progress.error_count:
-                    progress.diverged = True
-                    break
-        self._episodes.flush_into(progress)
-        return progress
-
-    def _decay_hyperparameters(self, ended_count: int) -> None:
-        config, values = self._config, self.hyperparameters
-        fraction = ended_count / config.episodes
-        values["epsilon"] = decay_epsilon(values["epsilon"], config.epsilon_floor, fraction)
-        values["learning_rate"] *= config.final_rate**fraction
-
-    def _explain_update(
-        self, batch: Batch, inputs: Array, next_values: Floats, targets: Floats, errors: Floats
-    ) -> UpdateTrace:
-        """One transition of the batch, a different one each time."""
-        index, task, config = self._update_count % len(errors), self._function.task, self._config
-        state, action, reward, next_state, _, explored = (column[index] for column in batch)
-        reward, next_value, target, error = map(
-            float, (reward, next_values[index], targets[index], errors[index])
-        )
+    def explain_update(self) -> UpdateTrace:
+        config = self.config
         name = "Q(S', best)" if config.double else "max Q(S', ·)"
-        trace = trace_td_error(
-            Update(state, action, reward, next_value, target, error, update_count=1),
-            config.discount,
-            f"frozen {name}" if config.target_network else name,
-        ).with_equation(
-            Equation("new Q(S, A)", "after one gradient step"),
-            {"new Q(S, A)": float(self._network.predict_values(inputs)[index, action])},
-        )
-        origin, destination = map(task.format_observation, (state, next_state))
-        note = f"One of {len(errors)} transitions in this batch, which all move the same weights."
-        return replace(
-            trace,
-            note=note if len(errors) > 1 else "",
-            step=TracedStep(origin, task.action_names[action], destination, bool(explored)),
-            scene=StepScene(task.get_scene(state), int(action), task.get_scene(next_state)),
-        )
-
-    @classmethod
-    def create(cls, config: DQNConfig, task: Task, rng: Generator, weights: Weights | None) -> Self:
-        with configure_torch():
-            return cls(config, task, rng, weights)
-
-    def advance(self, step_count: int, episode_count: int) -> Progress:
-        return self._run_steps(step_count, episode_count, explain=False)
-
-    def advance_with_trace(self) -> Progress:
-        return self._run_steps(1, 1, explain=True)
-
-    def skip_episodes(self, episode_count: int) -> None:
-        self._decay_hyperparameters(episode_count)
-
-    def set_hyperparameter(self, name: str, value: float) -> None:
-        self.hyperparameters[name] = value
+        name = f"frozen {name}" if config.target_network else name
+        return self.last_update.explain_transition(self.update_count, self.q, config.discount, name)
 
     def replace_task(self, task: Task) -> Progress:
-        """For mazes. Every episode restarts, and the stored transitions are dropped as outdated."""
-        self._function.set_task(task)  # type: ignore[attr-defined]
-        self._reset_experience()
+        """Restart every episode on `task`, and drop the stored transitions, which are outdated."""
+        self.q.set_task(task)
+        self.episodes = EpisodeTracker(self.q.task, self.environment_count, self.rng)
+        self.buffer = type(self.buffer)(self.config.memory, self.rng)
         return Progress()
-
-    def get_parameters(self) -> Parameters:
-        weights = self._network.copy_network().arrays
-        return Parameters(self._function.model.match_weights(weights), weights)

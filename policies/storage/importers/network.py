@@ -13,9 +13,11 @@ import numpy as np
 from engine import InputError
 from engine.arrays import Floats
 from policies.core.model import Parameters
-from policies.models.dense import MAX_HIDDEN_LAYERS, MAX_HIDDEN_SIZE, Dense
+from policies.mazes.q_functions import BOOK_HIDDEN_SIZES
+from policies.models.network import Network, list_relu_layers
 
 INPUT_SIZE, ACTION_COUNT = 64, 4
+MAX_HIDDEN_SIZE, MAX_HIDDEN_LAYERS = 2048, 8
 MAX_NESTING = 4  # of dicts around a state_dict
 _TORCH_LEGACY_MAGIC = (0x1950A86A20F9469CFC6C).to_bytes(10, "little")  # before torch 1.6
 # What a checkpoint often holds beside its weights, such as epsilon or a list of losses.
@@ -41,7 +43,7 @@ def is_torch_file(data: bytes) -> bool:
 
 
 def read_network(data: bytes) -> tuple[Parameters, list[str]]:
-    """Also returns sentences on what was assumed."""
+    """Return the network in the file contents `data`, and sentences on what was assumed."""
     state_dicts = dict(_find_state_dicts(_load_checkpoint(data)))
     if not state_dicts:
         raise InputError("it holds no state_dict; save model.state_dict(), alone or in a dict")
@@ -60,9 +62,10 @@ def read_network(data: bytes) -> tuple[Parameters, list[str]]:
         raise InputError(
             f"a network has at most {MAX_HIDDEN_LAYERS} hidden layers of {MAX_HIDDEN_SIZE:,} units"
         )
-    if (model := Dense(4, 4, hidden=hidden)) != Dense(4, 4):
+    if hidden != BOOK_HIDDEN_SIZES:
         notes.append("Assumed ReLU between its layers, since a state_dict does not say")
-    arrays = (np.ascontiguousarray(array, np.float32) for layer in layers for array in layer[1:])
+    model = Network(list_relu_layers(INPUT_SIZE, *hidden, ACTION_COUNT), plane_shape=(4, 4, 4))
+    arrays = (np.ascontiguousarray(array.T, np.float32) for layer in layers for array in layer[1:])
     return Parameters(model, dict(zip(model.get_weight_shapes(), arrays, strict=True))), notes
 
 
@@ -107,7 +110,7 @@ def _is_target_name(name: str) -> bool:
 
 
 def _read_layers(state_dict: dict[Any, Any]) -> list[_Layer]:
-    """In the order in which the model declared them. A target network beside it is left out."""
+    """Return the layers of `state_dict` in their declared order, without any target network's."""
     tensors = {str(name): each for name, each in state_dict.items()}
     tensors = {name: each for name, each in tensors.items() if not _is_target_name(name)} or tensors
     layers = []
@@ -155,7 +158,7 @@ def _check_chain(layers: list[_Layer], input_size: int, output_size: int) -> Non
 
 
 def _find_stream(layer: _Layer) -> str:
-    """A head is known by its size, and a hidden layer by a word in its name."""
+    """Return the stream of `layer`: a head's by its size, and a hidden layer's by its name."""
     words = re.findall(r"[a-z]+", layer.name.lower())
     for stream, size in (("value", 1), ("advantage", ACTION_COUNT)):
         is_named = any(word == stream[0] or stream[:3] in word for word in words if word != "eval")
@@ -165,7 +168,7 @@ def _find_stream(layer: _Layer) -> str:
 
 
 def _merge_dueling_streams(layers: list[_Layer]) -> list[_Layer]:
-    """The plain network that computes the same Q-values, with both streams side by side."""
+    """Return a plain network with the Q-values of `layers`, whose streams lie side by side."""
     shared, value, advantage = (
         [layer for layer in layers if _find_stream(layer) == stream]
         for stream in ("shared", "value", "advantage")

@@ -8,8 +8,7 @@ from engine.environments.interfaces import Task
 from engine.environments.tabular import TabularEnvironment, TabularModel
 from engine.mazes.cells import ACTIONS
 from engine.mazes.maze_set import MazeSet
-from policies.algorithms.deep.dqn import DQN
-from policies.algorithms.deep.dqn_config import MLPConfig
+from policies.algorithms.deep.dqn import DQN, MLPConfig
 from policies.components.replay_buffer import Batch, PrioritizedReplayBuffer, ReplayBuffer
 from policies.core.policy import Policy
 from policies.mazes.policy import MazePolicy
@@ -32,7 +31,7 @@ def test_gradient_steps_equal_those_of_a_plain_torch_loop():
     for parameter, array in zip(
         plain.parameters(), learner.get_parameters().weights.values(), strict=True
     ):
-        parameter.data = torch.tensor(array.T.copy())
+        parameter.data = torch.tensor(array)
     optimizer = torch.optim.Adam(plain.parameters(), lr=0.001)
 
     def encode_maze(maze):
@@ -50,7 +49,7 @@ def test_gradient_steps_equal_those_of_a_plain_torch_loop():
     for parameter, array in zip(
         plain.parameters(), learner.get_parameters().weights.values(), strict=True
     ):
-        assert array == pytest.approx(parameter.detach().numpy().T, abs=1e-4)
+        assert array == pytest.approx(parameter.detach().numpy(), abs=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def compute_plan(
     shortest_route = find_shortest_route(maze)
     if not isinstance(policy, MazePolicy):
         return MazePlan(shortest_route)
-    if incompatibility := policy.model.find_incompatibility(maze):
+    if incompatibility := policy.find_incompatibility(maze):
         return MazePlan(shortest_route, incompatibility)
     preferences = _compute_preferences(policy, maze)
     steps = roll_out(maze, preferences.argmax(axis=1), prefix, rules, seed)

@@ -8,15 +8,19 @@ stays or terminates (`gates`); the terminal rewards (`payoffs`); and the return 
 never terminates (`wandering`).
 """
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
 
 from engine.arrays import Floats, Ints
+from engine.environments.interfaces import Task
+from engine.environments.maze import MazeTask
 from engine.mazes.cells import Cell
 from engine.mazes.maze_set import MazeSet
-from policies.core.model import NUMPY, Array, Backend, MazeModel, Shapes, Weights
+from policies.core.model import Model, Shapes, Weights
+
+Array = Any  # a numpy array, or a torch tensor during training
 
 MOVE, STAY, TERMINATE = range(3)  # the columns of the gates
 VALUE_SCALE = 10.0  # keeps every weight near 1, so that one learning rate suits them all
@@ -24,58 +28,62 @@ MIN_EXACT_VALUE = 2.0**-900  # smaller preferences keep their order but not thei
 RESCALE_THRESHOLD = 2.0**-960  # too small to change a value above MIN_EXACT_VALUE
 
 
-class Planner(MazeModel, frozen=True, tag="planner"):
+class Planner(Model, frozen=True, tag="planner"):
     discount: Annotated[float, Meta(gt=0, lt=1)]
 
     def get_weight_shapes(self) -> Shapes:
         return {"gates": (len(Cell), 3), "payoffs": (len(Cell),), "wandering": (1,)}
 
-    def sample_initial_weights(self, random: np.random.Generator) -> Weights:
+    def fits_task(self, task: Task) -> bool:
+        return isinstance(task, MazeTask)
+
+    def sample_initial_weights(self, rng: np.random.Generator) -> Weights:
         """Start each gate near 1/3 and each value near 0, so that no rule is built in."""
         weights: Weights = {
-            name: random.normal(0, 0.1, shape) for name, shape in self.get_weight_shapes().items()
+            name: rng.normal(0, 0.1, shape) for name, shape in self.get_weight_shapes().items()
         }
         weights["gates"] += 1
         return weights
 
     def get_baseline(self, weights: dict[str, Array]) -> Array:
-        """The limit of every Q-value far from a goal, where rounding would erase differences.
+        """Return the limit of every Q-value far from a goal, where rounding erases differences.
 
         The backup therefore works on Q minus this baseline.
         """
         return VALUE_SCALE * weights["wandering"]
 
     def compute_plan(
-        self, on: Backend, weights: dict[str, Array], maze_set: MazeSet, layouts: Ints, sweeps: int
+        self, library: Any, weights: dict[str, Array], maze_set: MazeSet, layouts: Ints, sweeps: int
     ) -> Array:
-        """[action, cell, layout] -> Q minus the baseline, with a horizon of `sweeps` steps."""
-        facing = on.array(maze_set.facing[layouts].T.astype(np.intp, order="C"))
-        neighbors = on.array(maze_set.neighbors.T.copy())
-        terminal, move, stay = (each[facing] for each in self._compute_coefficients(on, weights))
+        """Return Q minus the baseline as [action, cell, layout], with a horizon of `sweeps` steps.
 
-        q, value = terminal, on.max(terminal, 0)
+        `library` is numpy or torch, whichever `weights` belong to.
+        """
+        facing = library.asarray(maze_set.facing[layouts].T.astype(np.intp, order="C"))
+        neighbors = library.asarray(maze_set.neighbors.T.copy())
+        terminal, move, stay = (each[facing] for each in self._compute_coefficients(weights))
+
+        q, value = terminal, library.amax(terminal, 0)
         for _ in range(sweeps - 1):
             q = terminal + move * value[neighbors] + stay * value
-            previous, value = value, on.max(q, 0)
+            previous, value = value, library.amax(q, 0)
             if (value == previous).all():
                 break
         return q
 
     def compute_preferences(self, weights: Weights, maze_set: MazeSet) -> Floats:
-        """[state, action] -> the result of `plan` at convergence, for routes of any length."""
+        """Return `compute_plan` at convergence as [state, action], for routes of any length."""
         facing = maze_set.facing.reshape(-1, 4).T
-        coefficients = np.array(self._compute_coefficients(NUMPY, weights), np.float64)
+        coefficients = np.array(self._compute_coefficients(weights), np.float64)
         first_states = np.arange(len(maze_set.layouts)) * maze_set.size
         neighbors = (first_states[:, None, None] + maze_set.neighbors).reshape(-1, 4).T
         return _iterate_values(coefficients.take(facing, axis=1), neighbors.copy(), maze_set.size).T
 
-    def _compute_coefficients(
-        self, backend: Backend, weights: dict[str, Array]
-    ) -> tuple[Array, Array, Array]:
-        """[cell type] -> the backup's constant, and its factors for the next and current cell."""
+    def _compute_coefficients(self, weights: dict[str, Array]) -> tuple[Array, Array, Array]:
+        """Return each cell type's constant in the backup, and its factors to move and to stay."""
         # Unlike a softmax, a ReLU gives exact zeros. Any probability of passing through a wall
         # would outweigh a goal that is a hundred steps away along the corridor.
-        gates = backend.relu(weights["gates"])
+        gates = weights["gates"].clip(min=0)
         gates = gates / gates.sum(1)[:, None].clip(min=1e-12)
         payoffs = VALUE_SCALE * weights["payoffs"] - self.get_baseline(weights)
         return (
@@ -86,7 +94,7 @@ class Planner(MazeModel, frozen=True, tag="planner"):
 
 
 def _iterate_values(coefficients: Floats, neighbors: Ints, sweep_limit: int) -> Floats:
-    """[action, state] -> Q from the backup of `Planner.plan`, with two changes for large mazes.
+    """Return Q as [action, state] by the backup of `compute_plan`, adapted to large mazes.
 
     A sweep visits only the states next to a value that changed. And values shrink as
     discount**distance, which underflows float64 after about 4,500 steps; the backup is linear in

@@ -1,0 +1,114 @@
+"""What every neural learner needs besides its algorithm."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.arrays import Bools
+from engine.environments.interfaces import Actions, Task
+from engine.protocols import implements
+from engine.settings import get_setting_specs
+from policies.components.deferred_imports import networks, torch
+from policies.components.episode_tracker import EpisodeTracker
+from policies.components.replay_buffer import Batch
+from policies.core.interfaces import Learner, ParallelLearner, Progress, RunConfig
+from policies.core.model import Parameters, Weights
+from policies.core.specs import DeferringClass
+from policies.core.update_trace import UpdateTrace
+
+DIVERGED_LOSS = 1e8  # a mean squared error far above any that true values can give
+
+
+@implements(Learner)
+@implements(ParallelLearner)
+@implements(DeferringClass)
+class NeuralLearner(ABC):
+    """A `Learner` whose subclass has `__init__(config, task, rng, weights)` and `take_step`.
+
+    Both run with torch configured, and with its random generator seeded from the run's seed.
+    """
+
+    steps_per_call = 8
+    parameters: Parameters  # the subclass sets it, usually with `view_network`
+    _torch_rng: torch.Generator
+
+    def __init__(self, config: RunConfig, task: Task, rng: Generator, environment_count: int):
+        self.rng = rng
+        self.environment_count = min(environment_count, config.steps or config.episodes)
+        self.episodes = EpisodeTracker(task, self.environment_count, rng)
+        specs = get_setting_specs(type(config))
+        self.hyperparameters = {name: getattr(config, name) for name in specs if specs[name].live}
+        self._run_config = config
+        self._optimizers: list[torch.optim.Optimizer] = []
+
+    @abstractmethod
+    def take_step(self, progress: Progress) -> None:
+        """Call `step_environments` once, learn if it is time to, and tell `progress` of updates."""
+
+    def decay_hyperparameters(self, fraction: float) -> None:  # noqa: B027 (it is optional)
+        """Advance the schedules of `hyperparameters` by a further `fraction` of the run."""
+
+    def explain_update(self) -> UpdateTrace | None:
+        """Return the formulas of the latest update, with its numbers."""
+        return None
+
+    def create_optimizer(
+        self, parameters: Iterable[torch.Tensor], beta2: float = 0.999
+    ) -> torch.optim.Optimizer:
+        """Return Adam for `parameters`, at the rate of the live setting `learning_rate`."""
+        self._optimizers.append(torch.optim.Adam(parameters, betas=(0.9, beta2), fused=True))
+        return self._optimizers[-1]
+
+    def step_environments(self, actions: Actions, explored: Bools | None = None) -> Batch:
+        """Take one of `actions` in each environment, advance schedules, and return transitions."""
+        ended_before = self.episodes.ended_count
+        explored = np.zeros(len(actions), bool) if explored is None else explored
+        batch = self.episodes.step(actions, explored)
+        ended_count = self.episodes.ended_count - ended_before
+        self.decay_hyperparameters(self._run_config.get_budget_fraction(ended_count, len(actions)))
+        for optimizer in self._optimizers:
+            optimizer.param_groups[0]["lr"] = self.hyperparameters["learning_rate"]
+        return batch
+
+    @classmethod
+    def import_libraries(cls) -> None:
+        networks.warm_up_torch()
+
+    @classmethod
+    def create(cls, config: Any, task: Task, rng: Generator, weights: Weights | None) -> Self:
+        torch_rng = torch.Generator().manual_seed(int(rng.spawn(1)[0].integers(2**63)))
+        with networks.configure_torch(torch_rng):
+            learner = cls(config, task, rng, weights)  # type: ignore[arg-type]
+        learner._torch_rng = torch_rng
+        return learner
+
+    def advance(self, step_count: int, episode_count: int) -> Progress:
+        progress = Progress()
+        with networks.configure_torch(self._torch_rng):
+            while progress.step_count < step_count and self.episodes.ended_count < episode_count:
+                self.take_step(progress)
+                progress.step_count += 1
+                if not progress.squared_error <= DIVERGED_LOSS * progress.error_count:  # or NaN
+                    progress.diverged = True
+                    break
+        self.episodes.flush_into(progress)
+        return progress
+
+    def advance_with_trace(self) -> Progress:
+        progress = self.advance(1, 1)
+        progress.trace = self.explain_update() if progress.update_count else None
+        return progress
+
+    def skip_episodes(self, episode_count: int) -> None:
+        self.decay_hyperparameters(episode_count / self._run_config.episodes)
+
+    def set_hyperparameter(self, name: str, value: float) -> None:
+        self.hyperparameters[name] = value
+
+    def get_parameters(self) -> Parameters:
+        return self.parameters.copy()
