@@ -69,6 +69,6 @@ class SampledGrid(Model, frozen=True, tag="sampled-grid"):
 
 
 class GreedyGrid(SampledGrid, frozen=True, tag="greedy-grid"):
-    """As `GreedyTable` is to `QTable`."""
+    """For an agent that reports no values: `q` is 1 for each point's greedy action, else 0."""
 
     has_values: ClassVar[bool] = False

@@ -6,7 +6,7 @@ from policies.presets.maze import PRESETS as MAZE_PRESETS
 
 
 def _adapt_network(name: str, **settings: Value) -> Preset:
-    """Starting anywhere lets a network see the only reward early."""
+    """Return the maze's preset `name` with `settings`. Random starts find the only reward early."""
     preset = MAZE_PRESETS[name]
     values = {**preset.settings, "mode": "player", **settings}
     return preset._replace(settings=values, summary="", choices={})

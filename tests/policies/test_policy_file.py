@@ -21,16 +21,30 @@ from policies.games.tictactoe.grading import compute_table_score
 from policies.mazes.evaluator import MazeEvaluator
 from policies.policy_file import MAX_BYTES, read_run, write_run
 from policies.runs.maze_runs import create_maze_task
+from policies.runs.migration import find_legacy_network
 from policies.runs.stored_models import AnyModel
 from policies.storage.score_store import read_scores
 from policies.training.job import Job
 from policies.training.trainer import Trainer
-from tests.support import save_run, train_cached
+from tests.support import have_equal_weights, save_run, train_cached
 
 # Written by releases and never to be rewritten: every later one must open them.
 FORMAT_1 = Path(__file__).parent / "format_1"
 FORMAT_2 = Path(__file__).parent / "format_2"  # each file is named after its model's kind
 FORMAT_3 = Path(__file__).parent / "format_3"
+CARTPOLE_STATE = [0.5, -1, 0.1, 1]
+
+
+def check_weights(run, tensors):
+    """Assert that the policy and the checkpoints of `run` hold every weight in `tensors`."""
+    layer_names = [name for name in run.policy.weights if name.endswith((".weight", ".bias"))]
+    for name in (key.removeprefix("policy.") for key in tensors if key.startswith("policy.")):
+        stored = [*tensors[f"checkpoints.{name}"], tensors[f"policy.{name}"]]
+        if name not in run.policy.weights:  # such as weight2, of a network before format 3
+            name = [each for each in layer_names if each.endswith(name[:-1])][int(name[-1]) - 1]
+            stored = [each.T for each in stored]
+        for checkpoint, expected in zip(run.history, stored, strict=True):
+            assert np.array_equal(checkpoint.policy.weights[name], expected)
 
 
 def test_format_1_network():
@@ -41,6 +55,8 @@ def test_format_1_network():
         == 1
     )
     assert len(run.policy.route(BOOK_MAZE)) == 7
+    expected = [0.341418, 1.291578, 1.015080, 0.302625]  # as the kind `dense` computed them
+    assert run.policy.q_values([BOOK_MAZE])[0] == pytest.approx(expected, abs=1e-5)
 
 
 def test_format_1_planner():
@@ -77,12 +93,7 @@ def test_format_1_opens_whole_and_can_be_trained_further(path, tmp_path):
     run, tensors = read_run(path), load_file(path)
     assert np.array_equal(run.curve, tensors["curve"])
     assert np.isnan(run.metrics["episode_return"]).all()
-    for name, weights in run.policy.weights.items():
-        assert np.array_equal(weights, tensors[f"policy.{name}"])
-        for checkpoint, expected in zip(
-            run.checkpoints, tensors[f"checkpoints.{name}"], strict=True
-        ):
-            assert np.array_equal(checkpoint.policy.weights[name], expected)
+    check_weights(run, tensors)
 
     job = Job.from_parent(run).with_settings(episodes=300, until=None)
     further = read_run(save_run(Trainer(job).run_to_end(), tmp_path / "further"))
@@ -99,18 +110,47 @@ def read_whole_run(path):
         columns[7:9] = Column.PITS_OR_O_WINS, Column.GOALS_OR_X_WINS
     assert np.array_equal(run.curve[:, columns], tensors["curve"], equal_nan=True)
     np.testing.assert_array_equal(run.metrics["episode_return"], tensors["metrics.episode_return"])
-    for name, weights in run.policy.weights.items():
-        assert np.array_equal(weights, tensors[f"policy.{name}"])
-        assert len(run.checkpoints) == len(tensors.get(f"checkpoints.{name}", ()))
+    check_weights(run, tensors)
     return run
 
 
 def test_every_kind_of_model_has_a_stored_file():
-    paths = [*FORMAT_1.glob("*.safetensors"), *FORMAT_2.iterdir()]
+    paths = [*FORMAT_1.glob("*.safetensors"), *FORMAT_2.iterdir(), *FORMAT_3.iterdir()]
     stored_kinds = {path.name.split(".")[0].replace("_", "-") for path in paths}
-    assert stored_kinds | {"network"} == {
-        model.__struct_config__.tag for model in get_args(AnyModel)
-    }
+    assert stored_kinds >= {model.__struct_config__.tag for model in get_args(AnyModel)}
+
+
+def test_format_2_mlp_gives_the_values_that_it_gave_and_can_be_trained_further():
+    run = read_run(FORMAT_2 / "mlp.safetensors")
+    assert run.policy.get_action_values(CARTPOLE_STATE) == pytest.approx([44.38219, 44.09228])
+    trainer = Trainer(Job.from_parent(run))
+    assert have_equal_weights(trainer.get_policy(), run.policy)
+    assert trainer.run_to_end().info.model == run.info.model
+    with pytest.raises(InputError, match="cannot be continued with settings that change"):
+        Trainer(Job.from_parent(run).with_settings(hidden_size=8))
+
+
+def test_a_legacy_mlp_reads_a_discrete_state_as_one_hot():
+    fields = {"kind": "mlp", "inputs": 3, "hidden_size": 1, "actions": 2, "reward_scale": 0.5}
+    legacy = find_legacy_network(fields)
+    arrays = [[1], [2], [3]], [-1], [[4]], [1], [[1, -2]], [0, 3]
+    weights = dict(zip(legacy.get_weight_shapes(), map(np.float32, arrays), strict=True))
+    values = legacy.to_network().compute_action_values(legacy.convert_weights(weights), 2)
+    assert values.tolist() == [9 / 0.5, (3 - 18) / 0.5]
+
+
+def test_format_3_networks():
+    values, logits, maze = (
+        read_whole_run(FORMAT_3 / f"network{suffix}.safetensors").policy
+        for suffix in ("", "-logits", "-maze")
+    )
+    assert values.get_action_values(CARTPOLE_STATE) == pytest.approx([48.80917, 48.153046])
+    # torch gave the remaining numbers.
+    assert logits.get_action_probabilities(CARTPOLE_STATE)[0] == pytest.approx(0.4233, abs=1e-4)
+    critic_values = logits.model.compute_state_values(logits.weights, [CARTPOLE_STATE])
+    assert critic_values == pytest.approx([0.6347], abs=1e-4)
+    expected = [-0.3678, 0.3794, 0.2359, 0.3793]
+    assert maze.q_values([BOOK_MAZE])[0] == pytest.approx(expected, abs=1e-4)
 
 
 def test_format_2_n_tuples(tmp_path):
@@ -163,7 +203,7 @@ def test_format_3_keeps_the_arguments_of_a_gymnasium_environment():
         ("planned-table", {"recipe": ""}, "does not know the recipe ''"),
         ("q-table", {"settings": '{"new": 1}'}, "does not know the setting 'new'"),
         ("q-table", {"recipe": "reinforce", "settings": "{}"}, "q-table model is not the one"),
-        ("mlp", {"recipe": "sarsa", "settings": "{}"}, "mlp model is not the one"),
+        ("mlp", {"recipe": "sarsa", "settings": "{}"}, "network model is not the one"),
     ],
 )
 def test_a_run_that_this_release_cannot_continue_opens_and_says_why(kind, metadata, cause):

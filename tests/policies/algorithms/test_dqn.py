@@ -8,11 +8,12 @@ from engine.environments.interfaces import Task
 from engine.environments.tabular import TabularEnvironment, TabularModel
 from engine.mazes.cells import ACTIONS
 from engine.mazes.maze_set import MazeSet
-from policies.algorithms.deep.dqn import DQN, MLPConfig
+from policies.algorithms.deep.dqn import DQN, MLPConfig, compute_next_values, compute_td_loss
 from policies.components.replay_buffer import Batch, PrioritizedReplayBuffer, ReplayBuffer
 from policies.core.policy import Policy
 from policies.mazes.policy import MazePolicy
 from policies.training.job import Job
+from policies.training.trainer import Trainer
 
 
 def create_learner(recipe, **settings):
@@ -21,6 +22,30 @@ def create_learner(recipe, **settings):
 
 def get_q(parameters, maze):
     return MazePolicy(*parameters).q_values([maze])[0]
+
+
+@pytest.mark.parametrize(
+    ("huber_delta", "weights", "expected"),
+    [(None, None, (1 + 16) / 2), (2, None, (0.5 + 6) / 2), (None, [1.5, 0.5], (1.5 + 8) / 2)],
+)
+def test_the_loss_of_errors_of_1_and_4(huber_delta, weights, expected):
+    q, targets = torch.tensor([[2.0, 1.0], [1.0, 5.0]])
+    assert compute_td_loss(q, targets, huber_delta, weights and np.array(weights)) == expected
+
+
+def test_one_array_selects_the_next_action_and_the_other_values_it():
+    target_q, online_q = np.array([[[1, 5], [2, 3]], [[9, 0], [0, 9]]])
+    terminated = np.array([False, True])
+    assert compute_next_values(target_q, target_q, terminated).tolist() == [5, 0]
+    assert compute_next_values(target_q, online_q, terminated).tolist() == [1, 0]
+
+
+def test_a_step_budget_counts_parallel_environments_and_drives_the_schedules():
+    settings = {"steps": 64, "until": None, "final_rate": 0.5, "learning_rate": 0.01}
+    trainer = Trainer(Job.from_names("cartpole", **settings))
+    assert trainer.run_to_end().metrics["steps"][-1] == 64
+    assert trainer.step_count == 2
+    assert trainer.learner.hyperparameters["learning_rate"] == pytest.approx(0.005)
 
 
 def test_gradient_steps_equal_those_of_a_plain_torch_loop():
