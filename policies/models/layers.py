@@ -86,7 +86,7 @@ class Conv2d(Layer, frozen=True, tag="conv2d"):
 
     def apply(self, inputs: Floats, weights: Weights, prefix: str) -> Floats:
         padded = np.pad(inputs, [(0, 0)] * 2 + [(self.padding, self.padding)] * 2)
-        windows = sliding_window_view(padded, (self.kernel_size,) * 2, axis=(2, 3))  # type: ignore[call-overload]
+        windows = sliding_window_view(padded, (self.kernel_size,) * 2, axis=(2, 3))
         windows = windows[:, :, :: self.stride, :: self.stride]
         outputs = np.tensordot(windows, weights[prefix + "weight"], axes=((1, 4, 5), (1, 2, 3)))
         return np.moveaxis(outputs + weights[prefix + "bias"], -1, 1)
