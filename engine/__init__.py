@@ -1,4 +1,4 @@
-"""The rules of both games and their exact solvers. Nothing here learns, draws or reads a file."""
+"""Environments, games and their exact solvers. Nothing here learns, draws or reads a file."""
 
 from engine.errors import InputError
 from engine.mazes.maze import Maze

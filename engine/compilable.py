@@ -1,4 +1,4 @@
-"""A marker for functions that compiled loops call. It changes nothing and imports nothing.
+"""A marker for functions that compiled loops call. The marker does not import numba.
 
 Environments and agents are `NamedTuple`s of arrays and numbers with ordinary methods, so the same
 source runs in the interpreter and under numba. `policies.compilation.compiler` does the compiling.

@@ -8,7 +8,7 @@ from engine.compilable import compilable
 
 @compilable
 def sample_index(count: int, rng: Generator) -> int:
-    """A uniform draw from `range(count)`, several times faster than `rng.integers`."""
+    """Draw uniformly from `range(count)`, several times faster than `rng.integers`."""
     return int(rng.random() * count)
 
 

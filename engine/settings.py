@@ -16,7 +16,7 @@ _BOOLEANS = {"on": True, "true": True, "yes": True, "off": False, "false": False
 
 @dataclass(frozen=True)
 class SettingSpec:
-    """What one setting means and which values it takes."""
+    """The meaning of one setting, and the values that are valid for it."""
 
     name: str
     kind: type
@@ -64,7 +64,7 @@ class SettingSpec:
         return None if value is None else self.kind(value)
 
     def parse(self, text: str) -> Value:
-        """Read a value as a person types it."""
+        """Return the value that a user has typed as `text`, or raise `InputError`."""
         word = text.strip().lower()
         try:
             if word == "none":
@@ -92,7 +92,7 @@ def format_value(value: Value) -> str:
 
 
 def define_setting(default: Value, help: str, *limits: float, **options: Any) -> Any:
-    """A dataclass field with a `SettingSpec`. Its kind is that of `limits`, or of `default`."""
+    """Return a dataclass field with a `SettingSpec`, of the type of `limits` or `default`."""
     kind = type(limits[0] if limits else default)
     bounds: dict[str, Any] = dict(zip(("low", "high"), limits, strict=False))
     spec = SettingSpec("", kind, help, default=default, **bounds, **options)
@@ -100,7 +100,7 @@ def define_setting(default: Value, help: str, *limits: float, **options: Any) ->
 
 
 def get_setting_specs(config_class: type) -> dict[str, SettingSpec]:
-    """The specs of the `define_setting` fields of a dataclass, by name."""
+    """Return the specs of the `define_setting` fields of the dataclass `config_class`, by name."""
     return {
         each.name: replace(each.metadata["spec"], name=each.name)
         for each in fields(config_class)

@@ -52,8 +52,9 @@ class BanditTask(Task):
 
     @cached_property
     def means(self) -> Floats:
-        """[arm]. A saved run has only `seed`, and `Random.random`, unlike numpy's generators, keeps
-        its sequence in every release. It is also independent of the agent's generator."""
+        """The mean reward of each arm. A saved run has only `seed`, and `Random.random`, unlike
+        numpy's generators, keeps its sequence in every release and is independent of the
+        agent's."""
         rng, distribution = Random(self.seed), NormalDist(self.mean_reward)
         return np.array([distribution.inv_cdf(rng.random()) for _ in range(self.arms)])
 

@@ -59,7 +59,7 @@ WIN, LOSS, DRAW = range(len(STATES), len(STATES) + 3)
 
 @cache
 def _draw_until(hand: Hand, min_total: int) -> dict[Hand, float]:
-    """The probability of each final hand, for one who hits while below `min_total`."""
+    """Return the probability of each final hand, hitting on `hand` while below `min_total`."""
     if hand.total >= min_total:
         return {hand: 1.0}
     final_hands = defaultdict[Hand, float](float)
@@ -135,13 +135,13 @@ class BlackjackTask(TabularTask):
 
     @cached_property
     def fixed_policy(self) -> Floats:
-        """Stick on 20 or 21."""
+        """The book's policy for prediction, which sticks only on 20 or 21."""
         actions = [STICK if state.player_sum >= 20 else HIT for state in STATES] + 3 * [STICK]
         return np.eye(2)[actions]
 
     @property
     def max_steps(self) -> int:
-        """More than the longest game: from a soft 12 by aces to 21, and again from a hard 12."""
+        """A limit above the longest game: by aces from a soft 12 to 21, then from a hard 12."""
         return 21
 
     @property
@@ -149,7 +149,7 @@ class BlackjackTask(TabularTask):
         return ("stick", "hit")
 
     def get_scene(self, observation: int) -> BlackjackState | str:
-        """For a terminal state, the name of the outcome."""
+        """Return the cards in the state `observation`, or the outcome's name if it is terminal."""
         return STATES[observation] if observation < WIN else self.outcome_names[observation - WIN]
 
     def format_observation(self, observation: int) -> str:

@@ -42,7 +42,7 @@ class DynaMazeTask(MazeTask):
 
 
 class SwitchingEnvironment(NamedTuple):
-    """Follows `before` for a number of steps, counted across episodes, and `after` from then on."""
+    """An environment that is `before` for a number of steps across episodes, and then `after`."""
 
     before: TabularEnvironment
     after: TabularEnvironment  # shares the `episode` of `before`
@@ -112,7 +112,7 @@ class MovingWallTask(DynaMazeTask):
 
     @property
     def _new_wall(self) -> int:
-        """`closed_cell`, or -1 if an edit has put anything but empty floor there."""
+        """The index `closed_cell`, or -1 if an edit has put anything but empty floor there."""
         cell, board = self.closed_cell, self.board
         return cell if board.cells[cell] == Cell.FLOOR and cell != board.player else -1
 

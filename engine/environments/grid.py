@@ -1,4 +1,4 @@
-"""What the book's gridworlds share: four moves on a rectangle whose edges stop the agent."""
+"""The base of the book's gridworlds: four moves on a rectangle whose edges stop the agent."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ Position = tuple[int, int]  # row and column
 
 
 class GridLayout(NamedTuple):
-    """All that a view needs in order to draw a grid. States are its cells in reading order."""
+    """The cells of a grid, as a view draws them. States number the cells in row-major order."""
 
     shape: tuple[int, int]
     start: Position | None  # None if an episode starts in any cell that is not terminal
@@ -30,7 +30,7 @@ class GridLayout(NamedTuple):
         return divmod(int(state), self.shape[1])
 
     def add_offset(self, position: Position, offset: Position) -> Position:
-        """The cell at `offset` from `position`, or the nearest one on the grid."""
+        """Return the cell at `offset` from `position`, or the nearest one on the grid."""
         row = min(max(position[0] + offset[0], 0), self.shape[0] - 1)
         column = min(max(position[1] + offset[1], 0), self.shape[1] - 1)
         return row, column
@@ -38,7 +38,7 @@ class GridLayout(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class GridTask(TabularTask):
-    """A subclass gives its `layout`, and `apply_move` unless every move costs 1."""
+    """A gridworld. A subclass sets `layout`, and overrides `apply_move` unless moves cost 1."""
 
     layout: ClassVar[GridLayout]
     default_settings = {"discount": 1.0}
@@ -47,7 +47,7 @@ class GridTask(TabularTask):
     max_moves: int | None = define_max_moves(10_000)
 
     def apply_move(self, position: Position, offset: Position) -> tuple[Position, float]:
-        """Return the next position and the reward."""
+        """Return the next position and the reward for a move by `offset` from `position`."""
         return self.layout.add_offset(position, offset), -1
 
     def create_model(self) -> TabularModel:

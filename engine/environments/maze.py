@@ -122,7 +122,7 @@ class MazeTask(MazeRules, Task, EditableTask):
         return 4, *self.maze_set.shape
 
     def merge_symmetries(self) -> Self:
-        """The same task with each board rotated or mirrored to its canonical form."""
+        """Return this task with each board rotated or mirrored to its canonical form."""
         return replace(self, canonical=True)
 
     @cached_property
@@ -191,6 +191,6 @@ def is_book_board(maze: Maze) -> bool:
 
 
 def name_maze(maze: Maze) -> str:
-    """Its name in the gallery, or else its size."""
+    """Return the name of `maze` in the gallery, or else its size, such as "5x7"."""
     names = (name for name, each in GALLERY.items() if each == maze)
     return next(names, f"{maze.rows}x{maze.columns}")

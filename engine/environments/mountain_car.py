@@ -58,7 +58,7 @@ class MountainCar(NamedTuple):
         return self.get_observation(), -1.0, terminated, truncated
 
     def get_observation(self) -> tuple[float, float]:
-        """Rounded to float32, like Gymnasium's. Unlike an array, a tuple needs no allocation."""
+        """Return the position and the velocity, rounded to float32 like Gymnasium's."""
         return round_to_float32(self.episode[0]), round_to_float32(self.episode[1])
 
 
@@ -80,7 +80,7 @@ class MountainCarTask(Task):
         return MountainCar.create(self.max_moves or MAX_EPISODE_STEPS)
 
     def create_evaluation_environment(self) -> MountainCar:
-        """Always Gymnasium's step limit, so that all runs' returns are comparable."""
+        """Create an environment with Gymnasium's step limit, so that all runs are comparable."""
         return MountainCar.create(STANDARD_MAX_STEPS)
 
     @property

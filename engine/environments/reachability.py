@@ -1,4 +1,4 @@
-"""Which states of a `TabularModel` lead to which."""
+"""Graph searches over the transitions of a `TabularModel`."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from engine.environments.tabular import TabularModel, compute_expected_rewards
 
 
 def find_reachable_states(model: TabularModel) -> Bools:
-    """[state] -> whether an episode can take an action in it."""
+    """Return the mask of the states of `model` in which an episode can take an action."""
     continues = (model.probabilities > 0) & ~model.terminated
     return _search_graph(
         np.nonzero(continues)[0], model.next_states[continues], model.start_states, len(continues)
@@ -15,7 +15,7 @@ def find_reachable_states(model: TabularModel) -> Bools:
 
 
 def find_terminating_states(model: TabularModel, is_taken: Bools) -> Bools:
-    """[state] -> whether an episode can terminate from it by the [state, action] `is_taken`."""
+    """Return the mask of the states that can terminate by the [state, action] mask `is_taken`."""
     is_possible = (model.probabilities > 0) & is_taken[..., None]
     continues = is_possible & ~model.terminated
     last_states = np.flatnonzero((is_possible & model.terminated).any(axis=(1, 2)))
@@ -25,7 +25,7 @@ def find_terminating_states(model: TabularModel, is_taken: Bools) -> Bools:
 
 
 def _search_graph(sources: Ints, targets: Ints, roots: Ints, state_count: int) -> Bools:
-    """[state] -> whether the edges from `sources` to `targets` lead to it from any of `roots`."""
+    """Return the mask of the states reachable from `roots` by edges `sources` to `targets`."""
     neighbors: list[list[int]] = [[] for _ in range(state_count)]
     for source, target in zip(sources.tolist(), targets.tolist(), strict=True):
         neighbors[source].append(target)
@@ -38,7 +38,7 @@ def _search_graph(sources: Ints, targets: Ints, roots: Ints, state_count: int) -
 
 
 def find_costless_loop_states(model: TabularModel, is_available: Bools) -> Bools:
-    """[state] -> whether some policy goes on from it for ever with no negative mean reward."""
+    """Return the mask of the states from which `is_available` actions can loop at no cost."""
     is_possible = model.probabilities > 0
     is_costless = compute_expected_rewards(model) >= 0
     can_loop = is_available & is_costless & ~(is_possible & model.terminated).any(axis=2)

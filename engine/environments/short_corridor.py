@@ -44,7 +44,7 @@ class ShortCorridor(NamedTuple):
 
     @property
     def cell(self) -> int:
-        """For a view. No agent sees it."""
+        """The index of the agent's cell, which a view draws and no agent observes."""
         return int(self.hidden.episode[0])
 
     def reset(self, rng: Generator) -> int:

@@ -24,7 +24,7 @@ class TabularModel(NamedTuple):
 
 
 def get_start_distribution(model: TabularModel) -> Floats:
-    """[state] -> the probability that an episode starts in it."""
+    """Return the probability that an episode of `model` starts in each state."""
     weights = model.start_probabilities if len(model.start_probabilities) else None
     totals = np.bincount(model.start_states, weights, len(model.next_states))
     distribution: Floats = totals / totals.sum()
@@ -38,14 +38,14 @@ def compute_expected_rewards(model: TabularModel) -> Floats:
 
 
 def find_nonterminal_states(model: TabularModel) -> Ints:
-    """All but the absorbing states, whose every action terminates in place with no reward."""
+    """Return the states of `model`, except those where every action ends in place unrewarded."""
     stays = model.next_states == np.arange(len(model.next_states))[:, None, None]
     is_absorbing = (stays & model.terminated & (model.rewards == 0)) | (model.probabilities == 0)
     return np.flatnonzero(~is_absorbing.all(axis=(1, 2)))
 
 
 class TabularEnvironment(NamedTuple):
-    """Every finite task shares this class, so each algorithm is compiled once for all of them."""
+    """The environment of every finite task, so that each algorithm is compiled once for all."""
 
     model: TabularModel
     max_steps: int
@@ -90,7 +90,7 @@ class TabularEnvironment(NamedTuple):
 
 
 class TabularVectorEnvironment:
-    """`count` episodes at about the cost of one."""
+    """A batch of `count` episodes of one model, stepped together by array operations."""
 
     def __init__(self, model: TabularModel, max_steps: int, count: int) -> None:
         self._model = model

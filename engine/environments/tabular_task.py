@@ -20,7 +20,7 @@ from engine.settings import define_setting
 
 
 class ModelTask(Protocol):
-    """What a task with the capability `model` has."""
+    """A task with the capability `model`, whose dynamics are known."""
 
     @property
     def model(self) -> TabularModel: ...
@@ -37,32 +37,32 @@ class ModelTask(Protocol):
 class FixedPolicyTask(Protocol):
     @property
     def fixed_policy(self) -> Floats:
-        """[state, action] -> its probability under the policy that prediction evaluates."""
+        """The probability of each [state, action] under the policy that prediction evaluates."""
 
 
 def get_available_actions(task: ModelTask) -> Bools:
-    """[state, action] -> whether the state offers the action."""
+    """Return the [state, action] mask of the actions that each state of `task` offers."""
     state_count, action_count, _ = task.model.next_states.shape
     counts = np.full(state_count, (isinstance(task, Task) and task.action_counts) or action_count)
     return np.arange(action_count) < counts[:, None]
 
 
 def create_random_policy(task: ModelTask) -> Floats:
-    """[state, action] -> its probability, equal among the available actions."""
+    """Return the [state, action] probabilities of the uniform random policy in `task`."""
     is_available = get_available_actions(task)
     policy: Floats = is_available / is_available.sum(axis=1, keepdims=True)
     return policy
 
 
 def get_fixed_policy(task: ModelTask) -> Floats:
-    """The policy that prediction evaluates: the task's own, or else the random one."""
+    """Return the policy that prediction evaluates in `task`: its own, or else the random one."""
     return task.fixed_policy if isinstance(task, FixedPolicyTask) else create_random_policy(task)
 
 
 def create_exploring_starts_environment(task: Task) -> TabularEnvironment:
     """Create an environment of `task` that starts in any state that is not terminal."""
     model = cast(ModelTask, task).model
-    # Its greedy episodes can loop, so they get the shorter of the two step limits.
+    # Greedy episodes can loop, so they get the shorter of the two step limits.
     max_steps = min(task.max_steps, task.training_max_steps)
     space = cast(Discrete, task.observation_space)
     starts = find_nonterminal_states(model)
@@ -79,7 +79,7 @@ class Branch(NamedTuple):
 def create_model(
     branches: Sequence[Sequence[Sequence[Branch]]], start_states: Sequence[int]
 ) -> TabularModel:
-    """From `branches[state][action]`. An action with none belongs to a terminal state."""
+    """Create a model from `branches[state][action]`, which is empty for a terminal state."""
     branch_count = max(len(each) for actions in branches for each in actions)
     table = np.zeros((len(branches), len(branches[0]), branch_count, len(Branch._fields)))
     for state, actions in enumerate(branches):
@@ -113,7 +113,7 @@ class TabularTask(Task):
 
     @property
     def columns(self) -> int:
-        """As in `Discrete`."""
+        """The width of the grid that the states form, or 1 if they form none."""
         return 1
 
     def create_environment(self) -> TabularEnvironment:

@@ -20,7 +20,7 @@ class Cell(IntEnum):
 
 
 class Outcome(IntEnum):
-    """How an episode ends."""
+    """The ways in which an episode ends."""
 
     GOAL = 0
     PIT = 1

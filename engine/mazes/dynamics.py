@@ -9,7 +9,7 @@ from engine.mazes.rules import MazeRules
 
 
 def create_maze_model(maze_set: MazeSet, rules: MazeRules, return_state: int) -> TabularModel:
-    """With `rules.pit_returns`, a step into a pit leads to `return_state`.
+    """Create the model of `maze_set`. With `rules.pit_returns`, a pit leads to `return_state`.
 
     The player never acts in a goal, a pit or a wall. Those states are absorbing, with value 0.
     """

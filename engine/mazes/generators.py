@@ -16,7 +16,7 @@ MIN_SIDE = 3
 
 
 def _generate_scattered(rows: int, columns: int, density: float, rng: Random) -> Ints:
-    """Up to half of the cells are blocked, one in four of those by a pit."""
+    """Return a grid with `density` / 2 of its cells blocked, one in four of those by a pit."""
     blocked_fraction = density / 2
     weights = (1 - blocked_fraction, blocked_fraction * 0.75, blocked_fraction * 0.25)
     cells = rng.choices((Cell.FLOOR, Cell.WALL, Cell.PIT), weights, k=rows * columns)
@@ -24,7 +24,7 @@ def _generate_scattered(rows: int, columns: int, density: float, rng: Random) ->
 
 
 def _generate_corridors(rows: int, columns: int, density: float, rng: Random) -> Ints:
-    """Randomized depth-first search. At density 1 there is one path between any two cells."""
+    """Carve a grid by random depth-first search. At `density` 1, the corridors have no cycle."""
     grid = np.full((rows, columns), Cell.WALL, np.uint8)
     grid[0, 0] = Cell.FLOOR
     stack = [(0, 0)]
@@ -50,7 +50,7 @@ def _generate_corridors(rows: int, columns: int, density: float, rng: Random) ->
 
 
 def _generate_rooms(rows: int, columns: int, density: float, rng: Random) -> Ints:
-    """Recursive division: split the grid with a wall that has one door, then each half."""
+    """Split a grid with a wall that has one door, and then each half, recursively."""
     max_room_side = round(12 - 9 * density)
 
     def split_room(room: Ints) -> None:

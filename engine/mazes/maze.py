@@ -54,7 +54,7 @@ class Maze:
         return replace(self, cells=tuple(cells))
 
     def resize_grid(self, rows: int, columns: int) -> Self:
-        """Pad with floor, or crop, at the bottom and on the right."""
+        """Resize to `rows` by `columns`: pad with floor, or crop, at the bottom and the right."""
         if not (1 <= rows <= MAX_SIDE and 1 <= columns <= MAX_SIDE):
             raise InputError(f"each side of a maze is 1 to {MAX_SIDE} cells")
         row, column = divmod(self.player, self.columns)

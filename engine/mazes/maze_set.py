@@ -36,12 +36,12 @@ class MazeSet:
 
     @cached_property
     def cell_at(self) -> Ints:
-        """[state] -> the type of the player's cell."""
+        """The type of the player's cell in each state."""
         return self.layouts.ravel()
 
     @cached_property
     def neighbors(self) -> Ints:
-        """[cell, action] -> the cell in that direction, or the same cell at the grid's edge."""
+        """The cell that each [cell, action] leads to, which is the same cell at the grid's edge."""
         rows, columns = self.shape
         row, column = np.divmod(np.arange(self.size)[:, None], columns)
         down, right = np.transpose(OFFSETS)
@@ -51,35 +51,35 @@ class MazeSet:
 
     @cached_property
     def facing(self) -> Ints:
-        """[layout, cell, action] -> the cell type in that direction. The grid's edge is a wall."""
+        """The type of the cell that each [layout, cell, action] faces. The edge is a wall."""
         at_edge = self.neighbors == np.arange(self.size)[:, None]
         return np.where(at_edge, np.uint8(Cell.WALL), self.layouts[:, self.neighbors])
 
     @cached_property
     def next_state(self) -> Ints:
-        """[state, action] -> state. A step into a wall does not change the state."""
+        """The state that each [state, action] leads to. A step into a wall changes nothing."""
         cell = np.where(self.facing == Cell.WALL, np.arange(self.size)[:, None], self.neighbors)
         first_state = np.arange(len(self.layouts)) * self.size
         return (first_state[:, None, None] + cell).reshape(-1, 4)
 
     @cached_property
     def reward(self) -> Floats:
-        """[state] -> the reward for a step into that state, under the default rules."""
+        """The reward for a step into each state, under the default rules."""
         return DEFAULT_RULES.cell_rewards.astype(np.float32)[self.cell_at]
 
     @cached_property
     def terminal(self) -> Bools:
-        """[state] -> whether entering that state terminates, under the default rules."""
+        """The mask of the states that terminate an episode, under the default rules."""
         return DEFAULT_RULES.cell_terminates[self.cell_at]
 
     @cached_property
     def _planes(self) -> Floats:
-        """[layout] -> the four planes, flattened, with the player's left empty."""
+        """The four flattened observation planes of each layout, with the player's left empty."""
         masks = [self.layouts == cell for cell in (Cell.GOAL, Cell.PIT, Cell.WALL)]
         return np.hstack([np.zeros_like(self.layouts), *masks]).astype(np.float32)
 
     def observe(self, states: Ints) -> Floats:
-        """Return observations: four binary planes (player, goal, pit, wall), flattened."""
+        """Return four flattened binary planes (player, goal, pit, wall) for each of `states`."""
         layout, cell = np.divmod(states, self.size)
         planes = self._planes.take(layout, axis=0)
         planes[np.arange(len(states)), cell] = 1

@@ -45,7 +45,7 @@ def get_evaluation_mazes(mode: str, maze: Maze = BOOK_MAZE) -> tuple[MazeSet, ..
 
 @cache
 def _generate_held_out_mazes() -> tuple[MazeSet, ...]:
-    """Each is larger than any training maze. Long corridors amplify small model errors."""
+    """Generate mazes larger than any in training, whose corridors amplify small model errors."""
     small = [
         generate_maze(kind, 12, 12, seed=seed)
         for kind in ("scattered", "rooms")

@@ -28,7 +28,7 @@ class Step(NamedTuple):
 def take_step(
     maze_set: MazeSet, origin: int, action: int, rules: MazeRules = DEFAULT_RULES, draw: float = 0
 ) -> Step:
-    """One step in a set of one maze. `draw`, uniform from 0 to 1, decides whether it slips."""
+    """Take `action` from `origin` in a `maze_set` of one maze. A uniform `draw` decides a slip."""
     directions, probabilities = rules.get_branches()
     direction = directions[action, np.searchsorted(probabilities.cumsum()[:-1], draw, "right")]
     cell = int(maze_set.next_state[origin, direction])

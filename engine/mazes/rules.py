@@ -26,7 +26,7 @@ def define_goal_reward(default: float) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class MazeRules:
-    """The defaults are those of Zai and Brown's Gridworld."""
+    """The rewards and dynamics of a maze. The defaults are those of Zai and Brown's Gridworld."""
 
     step_reward: float = define_step_reward(MOVE_REWARD)
     goal_reward: float = define_goal_reward(GOAL_REWARD)
@@ -48,7 +48,7 @@ class MazeRules:
         return {each.name: getattr(self, each.name) for each in fields(MazeRules)}
 
     def describe_changes(self) -> str:
-        """The rules that differ from the defaults, such as "pit reward -100, slip 0.2"."""
+        """Return the rules that differ from the defaults, such as "pit reward -100, slip 0.2"."""
         values: dict[str, Value] = self.get_rule_settings()
         return ", ".join(
             f"{spec.label} {format_value(values[name])}"
@@ -58,22 +58,22 @@ class MazeRules:
 
     @property
     def cell_rewards(self) -> Floats:
-        """[Cell] -> the reward for a step that ends in such a cell."""
+        """The reward for a step that ends in each type of `Cell`."""
         rewards = {Cell.GOAL: self.goal_reward, Cell.PIT: self.pit_reward}
         return np.array([rewards.get(cell, self.step_reward) for cell in Cell], float)
 
     @property
     def cell_terminates(self) -> Bools:
-        """[Cell] -> whether entering such a cell terminates the episode."""
+        """The mask of the types of `Cell` that terminate an episode."""
         return np.isin(list(Cell), [Cell.GOAL] if self.pit_returns else [Cell.GOAL, Cell.PIT])
 
     def get_branches(self) -> tuple[Ints, Floats]:
-        """[action, branch] -> the direction moved; and [branch] -> its probability, above 0."""
+        """Return the direction of each [action, branch], and each branch's nonzero probability."""
         probabilities = np.array([1 - self.slip, self.slip / 2, self.slip / 2])
         return _DIRECTIONS[:, probabilities > 0], probabilities[probabilities > 0]
 
     def get_step_limit(self, cell_count: int) -> int:
-        """The step limit of an evaluation episode. Slipping makes every route longer."""
+        """Return the evaluation step limit for `cell_count` cells. Slipping raises it."""
         return max(100, 3 * cell_count) if self.slip else cell_count
 
     def check_discount(self, discount: float) -> None:

@@ -11,7 +11,7 @@ from engine.mazes.maze_set import MazeSet
 
 @cache
 def get_cell_permutations(shape: tuple[int, int]) -> Ints:
-    """[transform, transformed cell] -> the source cell. 8 transforms for a square, else 4."""
+    """Return the source cell of each [transform, cell] of `shape`: 8 for a square, else 4."""
     grid = np.arange(shape[0] * shape[1]).reshape(shape)
     transformed = [grid, grid[::-1], grid[:, ::-1], grid[::-1, ::-1]]
     if shape[0] == shape[1]:
@@ -20,7 +20,7 @@ def get_cell_permutations(shape: tuple[int, int]) -> Ints:
 
 
 def _compute_action_permutations() -> Ints:
-    """[transform, action] -> the transformed action, from a 3x3 grid with the player at 4."""
+    """Return the image of each [transform, action], from a 3x3 grid with the player at index 4."""
     targets = [4 + 3 * down + right for down, right in OFFSETS]
     inverses = get_cell_permutations((3, 3)).argsort(axis=1)
     return np.array(

@@ -1,4 +1,4 @@
-"""How often a Markov chain is expected to visit each state within a number of steps."""
+"""The expected number of visits of a Markov chain to each state within a number of steps."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ _MIN_VISITS = 1e-22  # in a block, for a state to be part of the next restricted
 
 
 class MarkovChain(NamedTuple):
-    """Transitions as edges. What a state's probabilities lack of 1 is that of termination."""
+    """A chain's transitions as edges. A state's missing probability is of termination."""
 
     sources: Ints
     targets: Ints
@@ -23,7 +23,7 @@ class MarkovChain(NamedTuple):
 
 
 def count_state_visits(chain: MarkovChain, start: Floats, step_count: int) -> Floats:
-    """The sum of the first `step_count` state distributions, of which `start` is the first."""
+    """Return the sum of the first `step_count` state distributions of `chain`, from `start`."""
     (sources, targets, probabilities), state_count = chain, len(start)
     if (probabilities == 1).all():
         successors = np.full(state_count + 1, state_count)  # the extra state follows termination
@@ -61,8 +61,11 @@ def _sum_by_doubling(
 
 
 def _sum_by_stepping(chain: MarkovChain, mass: Floats, remaining: int) -> Floats:
-    """A poor policy stays for thousands of steps in a few of the states. So after each block of
-    steps, it goes on in only the states that were visited, until mass would leave them."""
+    """Return the visits to each state in `remaining` steps of `chain` from the distribution `mass`.
+
+    A poor policy stays for thousands of steps in a few of the states. So after each block of steps,
+    only the visited states are stepped, until probability mass would leave them.
+    """
     total = np.zeros(len(mass))
     while remaining:
         if np.abs(_take_steps(chain, mass, 1)[1] - mass).sum() < _NEGLIGIBLE_MASS:
@@ -84,7 +87,7 @@ def _sum_by_stepping(chain: MarkovChain, mass: Floats, remaining: int) -> Floats
 
 
 def _take_steps(chain: MarkovChain, mass: Any, step_count: int) -> tuple[Floats, Floats]:
-    """Return the visits to each state, and the distribution that follows."""
+    """Return each state's visits in `step_count` steps from `mass`, and the final distribution."""
     visits = np.zeros(len(mass))
     for _ in range(step_count):
         visits += mass
@@ -93,7 +96,7 @@ def _take_steps(chain: MarkovChain, mass: Any, step_count: int) -> tuple[Floats,
 
 
 def _restrict_chain(chain: MarkovChain, states: Ints, state_count: int) -> tuple[MarkovChain, Any]:
-    """The chain among `states`, renumbered from 0, and each one's probability of leaving them."""
+    """Return `chain` among `states`, renumbered from 0, and each one's probability of leaving."""
     indices = np.full(state_count, -1)
     indices[states] = np.arange(len(states))
     sources, targets = indices[chain.sources], indices[chain.targets]

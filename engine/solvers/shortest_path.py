@@ -18,7 +18,7 @@ MAX_SWEEPS = 100_000  # several times the longest route of the largest maze
 
 
 def compute_distances(maze_set: MazeSet, target: Cell = Cell.GOAL) -> Ints:
-    """[state] -> the step count to the nearest `target`, by multi-source breadth-first search."""
+    """Return each state's step count to the nearest `target` cell, by breadth-first search."""
     distance = np.full(len(maze_set.cell_at), UNREACHABLE)
     unvisited = maze_set.cell_at == Cell.FLOOR
     frontier = np.flatnonzero(maze_set.cell_at == target)
@@ -53,7 +53,7 @@ def with_winnable_starts(maze_set: MazeSet) -> MazeSet:
 def compute_optimal_q_values(
     maze_set: MazeSet, discount: float, rules: MazeRules = DEFAULT_RULES
 ) -> Floats:
-    """[state, action] -> the optimal action value, by value iteration; 0 except on floor cells.
+    """Return the optimal value of each [state, action], by value iteration; 0 except on floor.
 
     With `rules.pit_returns`, `maze_set` holds one maze and its start. With a `discount` of 1 and a
     negative step reward, a cell from which no episode terminates has the value minus infinity.
@@ -79,7 +79,7 @@ def compute_optimal_q_values(
 
 
 def _estimate_values(maze_set: MazeSet, discount: float, rules: MazeRules) -> Floats:
-    """The best of three returns: never terminating, or walking to the nearest goal or pit.
+    """Return each state's best of three returns: never ending, or the nearest goal or pit.
 
     From zeros, value iteration would take a sweep for each step of the longest route.
     """
@@ -95,7 +95,7 @@ def _estimate_values(maze_set: MazeSet, discount: float, rules: MazeRules) -> Fl
 
 
 def compute_route_return(length: Ints, target: Cell, discount: float, rules: MazeRules) -> Floats:
-    """The return of `length` steps, of which the last enters a `target` cell."""
+    """Return the discounted return of `length` steps, of which the last enters a `target` cell."""
     final_weight = discount ** (length - 1.0)
     step_weight = (1 - final_weight) / (1 - discount) if discount < 1 else length - 1
     returns: Floats = rules.step_reward * step_weight + rules.cell_rewards[target] * final_weight

@@ -15,7 +15,7 @@ _NEGLIGIBLE = 1e-13  # a change this small is rounding
 
 
 def compute_optimal_return(model: TabularModel, max_steps: int, is_available: Bools) -> float:
-    """The best undiscounted mean return within `max_steps`, by backward induction.
+    """Return the best undiscounted mean return within `max_steps`, by backward induction.
 
     The policy that attains it may depend on the steps that remain. `is_available` is
     [state, action].
@@ -69,7 +69,7 @@ def compute_optimal_steps(model: TabularModel, max_steps: int, is_available: Boo
 
 
 def compute_state_values(model: TabularModel, policy: Floats, discount: float) -> Floats:
-    """[state] -> v_π with no step limit, by solving the Bellman equation. For small models."""
+    """Return each state's value under `policy` in a small `model`, by the Bellman equation."""
     weights = policy[..., None] * model.probabilities * ~model.terminated
     transitions = np.zeros((len(policy), len(policy)))
     np.add.at(transitions, (np.arange(len(policy))[:, None, None], model.next_states), weights)
@@ -78,7 +78,7 @@ def compute_state_values(model: TabularModel, policy: Floats, discount: float) -
 
 
 def compute_visit_counts(model: TabularModel, policy: Floats, max_steps: int) -> Floats:
-    """[state, action] -> how often an episode of at most `max_steps` is expected to take it.
+    """Return the expected count of each [state, action] in an episode of at most `max_steps`.
 
     `policy` is [state, action] -> its probability. The expected total of any quantity, such as the
     reward, is its sum weighted by these counts.

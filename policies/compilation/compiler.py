@@ -36,7 +36,7 @@ def _hash_text(text: str) -> str:
 
 
 def _hash_sources() -> str:
-    """numba notices an edit only to a function's own file, so the cache is keyed by all of them."""
+    """Hash all source files for the cache key, since numba checks only a function's own file."""
     paths = sorted(
         path for name in ("engine", "policies") for path in (_SOURCE_ROOT / name).rglob("*.py")
     )
@@ -54,7 +54,7 @@ def is_compilable(value: object) -> bool:
 
 
 def borrow_arrays(value: Fields) -> Fields:
-    """In compiled code, a copy of the `NamedTuple` whose arrays are views without an owner.
+    """Return `value`, a `NamedTuple`. In compiled code, its arrays become views without an owner.
 
     numba updates an atomic reference count whenever an owned array is passed or sliced, which
     would take three quarters of a tabular step. The views are valid only while `value` is alive.
@@ -63,10 +63,10 @@ def borrow_arrays(value: Fields) -> Fields:
 
 
 def compile_function(function: Function, *arguments: Any) -> Function:
-    """`function` as machine code, which gives the same results and releases the GIL.
+    """Compile `function` to machine code that gives the same results and releases the GIL.
 
-    Call it only with the types of `arguments`: it skips numba's dispatch on types, which takes as
-    long as a thousand steps.
+    Call the result only with the types of `arguments`: it skips numba's dispatch on types, which
+    takes as long as a thousand steps.
     """
     import numba
 
@@ -149,7 +149,7 @@ def _register_borrow_arrays() -> None:
         return carray(address, array.shape, array.dtype)
 
     def format_copy(source: str, kind: Any, namespace: dict[str, Any]) -> str:
-        """An expression, since compiled code cannot map over the fields of a tuple."""
+        """Return code that copies `source`, since compiled code cannot map over a tuple."""
         if isinstance(kind, types.NamedTuple | types.NamedUniTuple):
             namespace[constructor := f"create_tuple_{len(namespace)}"] = kind.instance_class
             fields = (
@@ -183,8 +183,10 @@ def _register_method(name: str, signature: inspect.Signature) -> None:
 
 
 def _create_cache_directory(name: str) -> Path | None:
-    """None if it cannot be written. Each signature has its own, because two processes that add
-    different signatures to one numba index at the same time can swap their code."""
+    """Create and return the cache directory `name`, or return None if it cannot be written.
+
+    Each signature has its own: two processes that add to one numba index can swap their code.
+    """
     root = platformdirs.user_cache_path("rlbook-tui", appauthor=False) / "compiled"
     directory = root / _SOURCE_HASH / name
     try:

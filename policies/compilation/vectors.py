@@ -24,7 +24,7 @@ Index = int | tuple[int, ...]
 
 
 def allocate_vectors(*shape: int) -> Floats:
-    """An array of zero vectors. It starts at a cache line, so that no instruction reads two."""
+    """Return zero vectors in `shape`, aligned so that no instruction reads two cache lines."""
     size = prod(shape) * VECTOR_LENGTH
     buffer = np.zeros(size + _CACHE_LINE_BYTES, np.float32)
     start = -buffer.ctypes.data % _CACHE_LINE_BYTES // buffer.itemsize
@@ -38,7 +38,7 @@ def copy_vectors(source: Floats) -> Floats:
 
 
 def is_aligned(vectors: Floats) -> bool:
-    """Whether it has the type and the layout that `allocate_vectors` gives."""
+    """Return whether `vectors` has the type and the layout that `allocate_vectors` gives."""
     is_plain = vectors.dtype == np.float32 and vectors.flags.c_contiguous
     return is_plain and vectors.ctypes.data % _CACHE_LINE_BYTES == 0
 
@@ -52,7 +52,7 @@ def store_vector(vectors: Floats, index: Index, vector: Floats) -> None:
 
 
 def keep_where_positive(vector: Floats, condition: Floats) -> Floats:
-    """0 elsewhere. With `vector` as its own `condition`, this is relu."""
+    """Return the elements of `vector` where `condition` is positive, and 0 elsewhere."""
     return np.where(condition > 0, vector, 0)
 
 

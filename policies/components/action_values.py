@@ -63,12 +63,12 @@ class TableValues(NamedTuple):
         return 1
 
     def get_features(self, state: int) -> Ints:
-        """The rows of `table` that are active in `state`."""
+        """Return the indices of the rows of `table` that are active in `state`."""
         features: Ints = self.states[state]
         return features
 
     def get_values(self, state: int) -> Floats:
-        """Q(state, ·) for the available actions."""
+        """Return Q(`state`, ·) for the available actions."""
         return self.table[state][: self.action_counts[state]]  # type: ignore[no-any-return]
 
     def get_value(self, state: int, action: int) -> float:
@@ -95,8 +95,8 @@ class TableValues(NamedTuple):
 
 
 class TileValues(NamedTuple):
-    """A step reads two states several times, so the features of the last two are cached. An array
-    that a method returns is reused: copy it to keep it past later calls."""
+    """Tile-coded action values. A step reads two states several times, so their features are
+    cached. An array that a method returns is reused: copy it to keep it past later calls."""
 
     table: Floats  # [feature, action]
     coder: TileCoder
@@ -141,7 +141,7 @@ class TileValues(NamedTuple):
         return float(total)
 
     def add_to_value(self, state: Observation, action: int, change: float) -> None:
-        """The tilings share `change`, so a step size of 0.5 is the book's 0.5 / `tilings`."""
+        """Divide `change` among the tilings, so α = 0.5 is the book's 0.5 / `tilings`."""
         features = self.get_features(state)
         share = change / len(features)
         for feature in features:
@@ -166,7 +166,7 @@ ActionValues = TableValues | TileValues
 def create_action_values(
     config: ActionValuesConfig, task: Task, weights: Weights | None
 ) -> ActionValues:
-    """`config.initial_value` everywhere, or a copy of the `weights` of an earlier run."""
+    """Create values of `config.initial_value` for `task`, or copy an earlier run's `weights`."""
     space, action_count = task.observation_space, task.action_count
     model: QTable | Tiles
     if isinstance(space, Box):
@@ -182,7 +182,7 @@ def create_action_values(
 
 
 def load_action_values(model: QTable | Tiles, weights: Weights) -> ActionValues:
-    """The function that a copy of `weights` defines."""
+    """Create the action values of `model` from a copy of `weights`."""
     ((name, shape),) = model.get_weight_shapes().items()
     table = np.array(weights[name], float, order="C")
     if table.shape != shape:  # compiled code checks no bounds

@@ -37,7 +37,7 @@ class ArmEstimates(NamedTuple):
     counts: Floats  # [arm]
 
     def record_pull(self, transition: Transition, step_size: float, prior_count: float) -> Update:
-        """Q(A) ← Q(A) + α [R − Q(A)]
+        """Do Q(A) ← Q(A) + α [R − Q(A)] for `transition`, where α is `step_size`.
 
         With `SAMPLE_AVERAGE`, α is 1 / N(A), and the initial value counts as `prior_count` pulls.
         """
@@ -49,7 +49,7 @@ class ArmEstimates(NamedTuple):
 
     @classmethod
     def create(cls, task: Task, initial_value: float, weights: Weights | None) -> Self:
-        """`initial_value` for every arm, or a copy of the `weights` of an earlier run."""
+        """Create estimates of `initial_value` for `task`, or copy an earlier run's `weights`."""
         arm_count = task.action_count
         if not weights:
             return cls(np.full(arm_count, initial_value, float), np.zeros(arm_count))
@@ -66,7 +66,7 @@ class ArmEstimates(NamedTuple):
 def trace_pull(
     estimates: ArmEstimates, update: Update, step_size: float, prior_count: float = 0.0
 ) -> UpdateTrace:
-    """The explanation of `record_pull`."""
+    """Explain `update`, a result of `record_pull` with `step_size` and `prior_count`."""
     count = float(estimates.counts[update.action])
     terms = {
         "R": update.reward,

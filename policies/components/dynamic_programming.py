@@ -1,4 +1,4 @@
-"""What the dynamic programming methods share: sweeps of expected updates through a known model.
+"""The base of the dynamic programming methods: sweeps of expected updates through a known model.
 
 A step backs up one state, and a sweep of all states counts as one episode. Every backup reads the
 values of the previous sweep (the two-array form, as in the book's Figure 4.1), so values spread by
@@ -41,7 +41,7 @@ class SweepConfig(RunConfig):
 
 
 class SweepLearner:
-    """A subclass implements `back_up_states`, and may extend `finish_sweep`."""
+    """A planner. A subclass implements `back_up_states`, and may extend `finish_sweep`."""
 
     optimizes = True  # whether it seeks the best policy, rather than the values of a fixed one
 
@@ -60,21 +60,21 @@ class SweepLearner:
         return cls(config, task, weights)
 
     def back_up_states(self, states: Ints) -> Floats:
-        """The new value of each of `states`."""
+        """Return the new value of each of `states`."""
         raise NotImplementedError
 
     def finish_sweep(self, max_change: float) -> bool:
-        """Return whether the run has converged."""
+        """Return whether the run has converged, given the sweep's `max_change` of any value."""
         return bool(max_change < self.config.threshold)
 
     def compute_action_values(self, states: Ints | slice = slice(None)) -> Floats:
-        """[state, action] -> Σ p(s', r | s, a) [r + γ V(s')]"""
+        """Return Σ p(s', r | s, a) [r + γ V(s')] for each of `states` and each action."""
         next_values = self._compute_next_values(states, self.values)
         values: Floats = self._rewards[states] + self.config.discount * next_values
         return values
 
     def mask_unavailable(self, action_values: Floats, states: Ints | slice = slice(None)) -> Floats:
-        """`action_values` with -∞ for the actions that `states` do not offer."""
+        """Return `action_values` with -∞ for the actions that `states` do not offer."""
         return np.where(self._is_available[states], action_values, -np.inf)
 
     def _compute_next_values(self, states: Ints | slice, values: Floats) -> Floats:
@@ -131,7 +131,7 @@ class SweepLearner:
         return progress
 
     def format_backup(self, action_names: list[str]) -> str:
-        """The formula of `back_up_states`; by default, the mean under `policy`."""
+        """Return the formula of `back_up_states` over `action_names`: here, the policy's mean."""
         return " + ".join(f"{{π({name})}} × {{Q(S, {name})}}" for name in action_names)
 
     def replace_task(self, task: Any) -> Progress:
@@ -150,7 +150,7 @@ class SweepLearner:
         return Progress()
 
     def _select_states(self, task: Any) -> Ints:
-        """The states to sweep. Raise `InputError` if their values are not well defined."""
+        """Return the states of `task` to sweep, or raise `InputError` if a value is undefined."""
         states = find_nonterminal_states(task.model)
         if self.config.discount < 1:
             return states
@@ -179,5 +179,5 @@ class SweepLearner:
         return Parameters(PlannedTable.from_task(self._task), weights)
 
     def get_policy(self, action_values: Floats) -> Floats:
-        """[state, action] -> its probability under the policy that the values belong to."""
+        """Return the action probabilities of the policy that `action_values` belong to."""
         return self.policy.copy()

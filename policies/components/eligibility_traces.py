@@ -28,7 +28,7 @@ class EligibilityTraces(NamedTuple):
         return cls(entries, np.zeros(table.size), slots, np.zeros(1, np.int64), table.shape[1])
 
     def decay_traces(self, factor: float) -> None:
-        """z ← factor × z"""
+        """Do z ← `factor` × z, and drop the traces that fall below `MIN_TRACE`."""
         length = self.length[0]
         for slot in range(length):
             self.traces[slot] *= factor
@@ -41,7 +41,7 @@ class EligibilityTraces(NamedTuple):
         self.length[0] = length
 
     def mark_features(self, features: Ints, action: int, accumulate: bool) -> None:
-        """z ← z + 1 for each of `features` if `accumulate`, and otherwise z ← 1."""
+        """Do z ← z + 1 for `features` and `action` if `accumulate`, and otherwise z ← 1."""
         for feature in features:
             entry = feature * self.action_count + action
             slot = self.slots[entry]
@@ -52,18 +52,18 @@ class EligibilityTraces(NamedTuple):
             self.traces[slot] = self.traces[slot] + 1.0 if accumulate else 1.0
 
     def add_to_weights(self, table: Floats, factor: float) -> None:
-        """w ← w + factor × z"""
+        """Do w ← w + `factor` × z, where w is `table`."""
         weights = table.flat
         for slot in range(self.length[0]):
             weights[self.entries[slot]] += factor * self.traces[slot]
 
     def to_dense(self) -> Floats:
-        """[feature, action] -> its trace."""
+        """Return the traces as an array of the table's shape, [feature, action]."""
         dense, used = np.zeros(len(self.slots)), slice(self.length[0])
         dense[self.entries[used]] = self.traces[used]
         return dense.reshape(-1, self.action_count)
 
 
 def count_trace_steps(decay: float) -> float:
-    """For how many steps a trace of 1 is stored, if each step multiplies it by `decay`."""
+    """Return for how many steps a trace of 1 is stored, if each step multiplies it by `decay`."""
     return 1 + math.log(MIN_TRACE, max(decay, MIN_TRACE)) if decay < 1 else math.inf

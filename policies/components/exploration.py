@@ -31,14 +31,14 @@ def select_epsilon_greedy(values: Floats, epsilon: float, rng: Generator) -> int
 
 
 def select_greedy_batch(values: Floats, rng: Generator) -> Ints:
-    """`select_greedy` for each row of `values`."""
+    """Return the index of the maximum in each row of `values`."""
     is_best = values == values.max(axis=1, keepdims=True)
     actions: Ints = (is_best * (1 - rng.random(values.shape, np.float32))).argmax(axis=1)
     return actions
 
 
 def decay_epsilon(epsilon: float, floor: float | None, episode_fraction: float) -> float:
-    """Zai and Brown's schedule: subtract the fraction of all episodes that have just ended."""
+    """Return `epsilon` less `episode_fraction`, but at least `floor`, as Zai and Brown do."""
     if floor is None or epsilon <= floor:
         return epsilon
     return max(floor, epsilon - episode_fraction)

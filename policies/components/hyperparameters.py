@@ -24,9 +24,9 @@ def define_epsilon(default: float = 0.1) -> Any:
     return define_setting(default, help, 0.0, 1.0, symbol="ε", primary=True, live=True)
 
 
-def define_epsilon_floor(default: float | None = None) -> Any:
+def define_epsilon_floor() -> Any:
     help = "If set, epsilon falls by 1/episodes after each episode, to this."
-    return define_setting(default, help, 0.0, 1.0, optional=True)
+    return define_setting(None, help, 0.0, 1.0, optional=True)
 
 
 def define_n(default: int) -> Any:

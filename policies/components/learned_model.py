@@ -77,13 +77,13 @@ class LearnedModel(NamedTuple):
 
 @compilable
 def add_planning_updates(update: Update, count: int) -> Update:
-    """`update` with `count` added to its `update_count`. Compiled code has no `_replace`."""
+    """Return `update` with `count` added to `update_count`. Compiled code has no `_replace`."""
     state, action, reward, next_value, target, error, update_count = update
     return Update(state, action, reward, next_value, target, error, update_count + count)
 
 
 def trace_direct_update(update: Update, step_size: float, discount: float) -> UpdateTrace:
-    """The new value is computed, since planning may have changed the stored one again."""
+    """Explain Dyna's real `update`. Planning may have changed Q again, so it is not read."""
     new_value = update.target - update.error + step_size * update.error
     trace = trace_target(update, discount, "max Q(S', ·)")
     trace = add_value_step(trace, update, step_size, new_value)

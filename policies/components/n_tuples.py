@@ -53,7 +53,10 @@ class Network(NamedTuple):
 
 
 def _create_index_arrays() -> tuple[Ints, Ints]:
-    """Each cell is a digit of an index: 0 if empty, 1 if playable, and 2 + its owner otherwise."""
+    """Return `EMPTY_INDICES` and `INCREMENTS`.
+
+    Each cell is a digit of an index: 0 if empty, 1 if playable, and 2 + its owner otherwise.
+    """
     empty_indices = TUPLE_STATE_COUNT * np.arange(len(TUPLES), dtype=np.uint32).repeat(2)
     increments = np.zeros((2, COLUMN_COUNT, ROW_COUNT, len(LOOKUP_CELLS)), np.uint32)
     for lookup, cells in enumerate(LOOKUP_CELLS):
@@ -80,7 +83,7 @@ CHANGE_COUNTS = np.count_nonzero(INCREMENTS[0, :, :, ::2], axis=-1)
 
 
 def create_initial_weights(rng: Generator) -> Weights:
-    """Half of the hidden units count for the player and half against."""
+    """Return random tables, and output weights of which half are positive and half negative."""
     shapes = NTuples().get_weight_shapes()
     signs = (-1.0) ** np.indices(shapes["output"]).sum(axis=0)
     return {
@@ -94,18 +97,18 @@ def copy_weights(weights: Weights) -> Weights:
 
 
 def create_network(weights: Weights) -> Network:
-    """It shares the arrays of `weights` if compiled code can read them as they are."""
+    """Create a network that shares the arrays of `weights` if they are aligned, or copies them."""
     return Network(**weights if all(map(is_aligned, weights.values())) else copy_weights(weights))
 
 
 def compute_game_indices(moves: str) -> Ints:
-    """[number of moves made, lookup] -> its index."""
+    """Return the table index of each [number of moves made, lookup] in the game `moves`."""
     discs = [INCREMENTS[player, *cell] for cell, player in get_discs(moves).items()]
     return np.cumsum([EMPTY_INDICES, *discs], axis=0, dtype=np.uint32)
 
 
 def compute_values(network: Network, players: Ints, indices: Ints) -> Floats:
-    """[afterstate] -> V, from who has just moved and from `indices[afterstate, lookup]`."""
+    """Return V of each afterstate, from the `players` who have just moved and its `indices`."""
     values, chunk_size = np.zeros(len(indices)), 8  # the entries of a chunk stay in the cache
     for start in range(0, len(indices), chunk_size):
         chunk = slice(start, start + chunk_size)
@@ -117,7 +120,7 @@ def compute_values(network: Network, players: Ints, indices: Ints) -> Floats:
 
 
 def compute_contributions(network: Network, moves: str) -> Floats:
-    """[lookup] -> what it adds through the active hidden units. V is tanh of the sum."""
+    """Return each lookup's share of z after `moves`, through the active hidden units."""
     entries = network.tables[compute_game_indices(moves)[-1]].reshape(len(TUPLES), 2, -1)
     output = network.output[(len(moves) - 1) % 2] * (entries.sum(axis=0) > 0)
     contributions: Floats = (entries * output).sum(axis=-1).ravel()
@@ -125,7 +128,7 @@ def compute_contributions(network: Network, moves: str) -> Floats:
 
 
 def get_increments(board: Bitboards, column: int) -> Ints:
-    """[lookup] -> what a move in `column` adds to the indices of `board`."""
+    """Return what a move in `column` adds to the table index of each lookup of `board`."""
     increments: Ints = INCREMENTS[board.move_count % 2, column, get_height(board, column)]
     return increments
 

@@ -61,7 +61,7 @@ class Workspace(NamedTuple):
 
 @compilable
 def select_random_column(columns: int, uniform: float) -> int:
-    """A member of the set `columns`, given a `uniform` from 0 to below 1."""
+    """Select a column of the bit mask `columns`, given a `uniform` draw from 0 to below 1."""
     count = 0
     for column in range(COLUMN_COUNT):
         count += columns >> column & 1

@@ -34,7 +34,7 @@ def define_value_step_size(default: float) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class SoftmaxPolicyConfig(ActionValuesConfig):
-    """`initial_value` is that of the states. The preferences start equal."""
+    """The settings of a `SoftmaxPolicy`. `initial_value` applies to V, not to the preferences."""
 
     initial_probability: float | None = define_setting(
         None,
@@ -54,7 +54,7 @@ class SoftmaxPolicy(NamedTuple):
     needs_trace: Bools  # one element; only the first update after each action is traced
 
     def compute_probabilities(self, state: Observation) -> Floats:
-        """π(· | state) for the available actions."""
+        """Return π(· | `state`) for the available actions."""
         preferences = self.preferences.get_values(state)
         probabilities = self.probabilities[: len(preferences)]
         write_softmax(preferences, probabilities)
@@ -85,7 +85,7 @@ class SoftmaxPolicy(NamedTuple):
         return float(total)
 
     def add_to_estimate(self, state: Observation, change: float) -> None:
-        """The active features share `change`, as in `TileValues`."""
+        """Add `change` to V(`state`), divided equally among the active features."""
         features = self.preferences.get_features(state)
         for feature in features:
             self.value_weights[feature] += change / len(features)

@@ -1,4 +1,4 @@
-"""What the prediction methods share: a table V(s), and the fixed policy that it evaluates."""
+"""The table V(s) of the prediction methods, and the fixed policy that it evaluates."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -40,7 +40,7 @@ class StateValueTable(NamedTuple):
         return sample_categorical(self.policy[state], rng)
 
     def move_value(self, state: int, target: float, step_size: float) -> float:
-        """V(S) ← V(S) + α [target − V(S)]. Return the error."""
+        """Do V(S) ← V(S) + α [`target` − V(S)] for `state`, and return the error."""
         self.counts[state] += 1
         error = target - self.values[state]
         self.values[state] += self.get_state_step_size(state, step_size) * error

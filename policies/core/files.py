@@ -88,7 +88,7 @@ def check_writable(path: Path) -> None:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Whenever this is interrupted, `path` holds all of the old data or all of the new."""
+    """Write `data` to `path`. After an interruption, the file has all the old or the new data."""
     with _reserve_partial_path(path) as (partial_path, target_path):
         with partial_path.open("xb") as file:
             file.write(data)

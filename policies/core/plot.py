@@ -13,7 +13,7 @@ class PlotStatus(StrEnum):
     FINISHED = "finished"
 
 
-class Panel(NamedTuple):
+class PlotPanel(NamedTuple):
     """One pair of axes."""
 
     name: str  # what its y axis measures
@@ -24,8 +24,8 @@ class Panel(NamedTuple):
     reference: tuple[str, float] | None = None  # the label and height of a horizontal line
 
 
-class Series(NamedTuple):
-    """A mean over runs. Its 95% confidence band is `y` ± `margin`."""
+class PlotSeries(NamedTuple):
+    """A curve that is a mean over runs, with the 95% confidence band `y` ± `margin`."""
 
     panel: str
     label: str
@@ -56,15 +56,15 @@ class ValueTable(NamedTuple):
 class Plot:
     title: str
     caption: str
-    panels: tuple[Panel, ...] = ()
-    series: tuple[Series, ...] = ()
+    panels: tuple[PlotPanel, ...] = ()
+    series: tuple[PlotSeries, ...] = ()
     tables: tuple[ValueTable, ...] = ()
     notes: tuple[str, ...] = ()
     status: PlotStatus = PlotStatus.FINISHED
     progress: float = 1.0
     seconds: float = 0.0  # without imports and compilation
 
-    def get_series(self, panel: Panel) -> list[Series]:
+    def get_series(self, panel: PlotPanel) -> list[PlotSeries]:
         return [series for series in self.series if series.panel == panel.name]
 
     def limit_points(self, max_points: int) -> Self:

@@ -1,1 +1,1 @@
-"""The textbook's figures, as data over the sweep runner and the algorithms."""
+"""The course: its chapters, challenges and exercises, and the textbook's figures."""

@@ -1,4 +1,4 @@
-"""What a chapter of the course consists of."""
+"""The types that describe a chapter of the course and its class experiments."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class ClassExperiment(NamedTuple):
     maze: Maze | None = None
 
     def create_jobs(self) -> tuple[Job, ...]:
-        """Each seed has its variants together, so that the comparison shows early."""
+        """Create the jobs seed by seed, so that every variant has a result early."""
         return tuple(
             Job.from_names(self.environment, recipe, self.maze, **settings, seed=seed)
             for seed in range(EXPERIMENT_SEED_COUNT)

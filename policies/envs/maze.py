@@ -18,9 +18,9 @@ from policies.training.job import Job
 
 
 class MazeEnv(gymnasium.Env[Floats, int | np.int64]):
-    """`mode` is static, player or random. The default is random, or static with a `maze`.
+    """A maze environment. `maze` is a `Maze`, a gallery name or the path of a maze file.
 
-    `maze` is a `Maze`, a gallery name or the path of a maze file.
+    `mode` is static, player or random. The default is random, or static with a `maze`.
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 4}

@@ -8,7 +8,7 @@ RENDER_MODES = ["ansi"]
 
 
 class RenderModeError(InputError, UnsupportedMode):
-    """Callers can catch it as this project's error or as Gymnasium's."""
+    """An unsupported `render_mode`, caught as this project's error or as Gymnasium's."""
 
 
 def check_render_mode(render_mode: str | None) -> None:

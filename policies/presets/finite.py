@@ -2,7 +2,7 @@
 
 from policies.core.specs import Preset
 
-# With the usual epsilon, it often settles on the loop through B and seldom tries A.
+# With the usual epsilon, Q-learning often settles on the loop through B and seldom tries A.
 GRIDWORLD = {"q-learning": Preset("q-learning", dict(epsilon=0.5))}
 
 SMALL_GRIDWORLD = {"n-step-td": Preset("n-step-td", dict(episodes=10_000))}

@@ -19,11 +19,11 @@ REINFORCE: dict[str, Settings] = {
     "cartpole": _CARTPOLE | dict(step_size=0.03, value_step_size=0.05),
 }
 
-# With a faster critic, it settles on a longer route.
+# With a faster critic, the actor settles on a longer route.
 _SLOW_CRITIC: Settings = dict(episodes=20_000, step_size=0.02, value_step_size=0.02)
 
 ACTOR_CRITIC: dict[str, Settings] = {
-    # No setting solves it. These are slow enough to show the policy passing the best one.
+    # No setting solves this task. These are slow enough to show the policy passing the best one.
     "short-corridor": dict(episodes=1000, step_size=0.002, value_step_size=0.01),
     "maze": _SLOW_CRITIC | dict(discount=0.95),
     "cliff-walking": _SLOW_CRITIC,

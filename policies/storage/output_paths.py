@@ -1,4 +1,4 @@
-"""Which file `--out` names, and whether a command may write it."""
+"""Resolves the path that `--out` names, and checks that a command may write it."""
 
 import os
 from collections.abc import Callable, Iterable

@@ -13,7 +13,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from numpy.typing import NDArray
 
-from policies.core.plot import Panel, Plot, Series, ValueTable
+from policies.core.plot import Plot, PlotPanel, PlotSeries, ValueTable
 from policies.storage.plot_fonts import select_fonts
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -70,7 +70,7 @@ def _draw_panels(plot: Plot) -> Figure:
     return figure
 
 
-def _draw_panel(axes: Axes, panel: Panel, all_series: list[Series]) -> None:
+def _draw_panel(axes: Axes, panel: PlotPanel, all_series: list[PlotSeries]) -> None:
     styles = cycle((color, style) for style in LINE_STYLES for color in COLORS)
     for series, (color, style), marker in zip(all_series, styles, cycle(MARKERS)):
         x, y, margin = series.x, series.y, series.margin
@@ -151,7 +151,7 @@ def _draw_table(axes: Axes, table: ValueTable, low: float, high: float) -> None:
 
 
 def _draw_policy_boundary(axes: Axes, actions: NDArray[np.str_]) -> None:
-    """A line between neighboring cells whose actions differ."""
+    """Draw a line on `axes` between neighboring cells whose `actions` differ."""
     rows, columns = np.nonzero(actions[1:] != actions[:-1])
     axes.hlines(rows + 0.5, columns - 0.5, columns + 0.5, color="white", linewidth=2)
     rows, columns = np.nonzero(actions[:, 1:] != actions[:, :-1])

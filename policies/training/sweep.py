@@ -12,7 +12,7 @@ from engine import InputError, Maze
 from engine.environments.interfaces import Layout
 from engine.settings import Value, format_value
 from policies.core.gym_arguments import EnvKwargs
-from policies.core.plot import Panel, Plot
+from policies.core.plot import Plot, PlotPanel
 from policies.core.specs import EnvironmentSpec, UserAgent
 from policies.mazes.files import find_maze
 from policies.recipes import Recipe
@@ -129,7 +129,7 @@ class SweepRequest:
 
     def create_plot(self, estimates: Sequence[Estimate]) -> Plot:
         x_label = "Step" if any(job.config.steps for job in self.jobs.values()) else "Episode"
-        panel = Panel(METRIC_LABELS[self.plotted_metric], x_label)
+        panel = PlotPanel(METRIC_LABELS[self.plotted_metric], x_label)
         variant = next(iter(self.jobs.values())).task.variant if self.layout else ""
         fixed = ", ".join(f"{name}={_format_exactly(each)}" for name, each in self.settings.items())
         caption = f"Means over {self.seed_count:,} seeds, with 95% confidence bands."

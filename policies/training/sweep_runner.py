@@ -20,7 +20,7 @@ import numpy as np
 from engine import InputError
 from engine.arrays import Floats, Ints
 from engine.settings import SettingSpec
-from policies.core.plot import Plot, PlotStatus, Series
+from policies.core.plot import Plot, PlotSeries, PlotStatus
 from policies.training.job import Job
 from policies.training.pool import count_usable_cores
 from policies.training.sweep_measurements import Measurement, RunBatch
@@ -68,7 +68,7 @@ class Estimate:
             return np.nan, np.nan
         return float(self.moments.mean[0, -2]), float(self.moments.margin[0, -2])
 
-    def create_series(self, panel: str, label: str, panel_index: int = 0) -> list[Series]:
+    def create_series(self, panel: str, label: str, panel_index: int = 0) -> list[PlotSeries]:
         """Its learning curve, or nothing before the first run has finished."""
         if not self.moments:
             return []
@@ -77,7 +77,7 @@ class Estimate:
         if self.stopped_count == self.run_count:
             length = int(np.searchsorted(self.x, self.last_stop_episode)) + 1
         x, final = self.x[:length].astype(float), (float(mean[-1]), float(margin[-1]))
-        return [Series(panel, label, x, mean[:length], margin[:length], self.run_count, final)]
+        return [PlotSeries(panel, label, x, mean[:length], margin[:length], self.run_count, final)]
 
     def describe_endings(self, label: str) -> list[str]:
         """Notes on the runs that did not last for all their episodes."""

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from matplotlib.font_manager import fontManager
 
-from policies.core.plot import Panel, Plot, Series
+from policies.core.plot import Plot, PlotPanel, PlotSeries
 from policies.storage import plot_fonts
 from policies.storage.plot_export import export_plot
 
@@ -20,8 +20,8 @@ UNASSIGNED_CHARACTER = "\u0378"
 def export_labels(*labels):
     """Return the warning and the SVG, which has a comment for each text that it draws."""
     x = np.arange(2.0)
-    series = tuple(Series("Return", label, x, x, x, 1) for label in labels)
-    warning = export_plot(Plot("Title", "", (Panel("Return", "Episode"),), series), "a.svg")
+    series = tuple(PlotSeries("Return", label, x, x, x, 1) for label in labels)
+    warning = export_plot(Plot("Title", "", (PlotPanel("Return", "Episode"),), series), "a.svg")
     return warning, Path("a.svg").read_text(encoding="utf-8")
 
 

@@ -3,21 +3,21 @@
 import numpy as np
 import pytest
 
-from policies.core.plot import Panel, Plot, Series, ValueTable
+from policies.core.plot import Plot, PlotPanel, PlotSeries, ValueTable
 from tui.drawing.canvas import Canvas
 from tui.drawing.plot_lines import draw_line_panels
 from tui.drawing.plot_scales import create_x_scale, create_y_scale
 from tui.drawing.plot_tables import draw_value_tables
 from tui.theme import DARK, get_palette
 
-RETURN, STEPS = Panel("Return", "Episode"), Panel("Steps", "Episode")
+RETURN, STEPS = PlotPanel("Return", "Episode"), PlotPanel("Steps", "Episode")
 
 
 def create_series(y, label="only", panel=RETURN, x=None, margin=0.0):
     """A learning curve, or with `x` a parameter study."""
     y, final = np.array(y, float), None if x else (0, 0)
     x = np.array(x or range(1, len(y) + 1), float)
-    return Series(panel.name, label, x, y, np.full(len(y), margin), 10, final)
+    return PlotSeries(panel.name, label, x, y, np.full(len(y), margin), 10, final)
 
 
 def render(draw, content, size=(76, 16), page_index=0):
@@ -47,7 +47,7 @@ def test_a_line_is_at_the_height_of_its_tick_and_its_band_spans_the_margin():
 
 
 def test_logarithmic_axes_space_equal_ratios_equally():
-    panel = Panel("Return", "α", log_x=True, log_y=True)
+    panel = PlotPanel("Return", "α", log_x=True, log_y=True)
     series = [create_series([100, 1000, 10_000], x=[1 / 16, 1 / 2, 4])]
     x_scale, y_scale = create_x_scale(panel, series, 8), create_y_scale(panel, series, 8)
     assert x_scale.normalize_values([1 / 16, 1 / 2, 4]) == pytest.approx([0, 0.5, 1])

@@ -12,7 +12,7 @@ import click
 import numpy as np
 
 from engine.arrays import Floats
-from policies.core.plot import Plot, PlotStatus, Series, ValueTable
+from policies.core.plot import Plot, PlotSeries, PlotStatus, ValueTable
 from policies.storage.output_paths import resolve_output_path
 from policies.storage.plot_export import check_plot_path, export_plot
 from policies.training.sweep_runner import PlotRequest, iterate_plots, start_plot_process
@@ -153,7 +153,7 @@ def format_plot(plot: Plot) -> Iterator[str]:
     yield f"Computed in {format_duration(plot.seconds)}"
 
 
-def _format_series(series: Series) -> list[str]:
+def _format_series(series: PlotSeries) -> list[str]:
     x, y = series.x, series.y
     if np.isnan(y).all():
         return ["-"] * 4

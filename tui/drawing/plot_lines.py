@@ -7,7 +7,7 @@ import numpy as np
 from textual.color import Color
 
 from engine.arrays import Floats
-from policies.core.plot import Panel, Plot, Series
+from policies.core.plot import Plot, PlotPanel, PlotSeries
 from tui.drawing import chart
 from tui.drawing.canvas import Canvas, truncate_text
 from tui.drawing.plot_scales import create_x_scale, create_y_scale
@@ -64,7 +64,9 @@ def _draw_legend(canvas: Canvas, labels: Sequence[str], references: Sequence[str
     return y + 1
 
 
-def _draw_panel(canvas: Canvas, panel: Panel, series: Sequence[Series], labels: list[str]) -> None:
+def _draw_panel(
+    canvas: Canvas, panel: PlotPanel, series: Sequence[PlotSeries], labels: list[str]
+) -> None:
     canvas.write_text(0, 0, panel.name, bold=True)
     if not series:
         return
@@ -73,7 +75,7 @@ def _draw_panel(canvas: Canvas, panel: Panel, series: Sequence[Series], labels: 
     lines = []
     if panel.reference:
         heights = [panel.reference[1]] * 2
-        lines.append(chart.Series([x_scale.low, x_scale.high], heights, canvas.palette.muted))
+        lines.append(chart.PlotSeries([x_scale.low, x_scale.high], heights, canvas.palette.muted))
     bin_size = max(1, max(len(each.x) for each in series) // canvas.width)
     if bin_size > 1:
         note = f"smoothed over {bin_size} points"
@@ -82,7 +84,7 @@ def _draw_panel(canvas: Canvas, panel: Panel, series: Sequence[Series], labels: 
     for each in series:
         x, y, margin = (_average_bins(values, bin_size) for values in (each.x, each.y, each.margin))
         letter, color = get_series_badge(labels.index(each.label), canvas.palette)
-        lines.append(chart.Series(x, y, color, letter, (y - margin, y + margin)))
+        lines.append(chart.PlotSeries(x, y, color, letter, (y - margin, y + margin)))
     chart.draw_chart(canvas.create_window(0, 1), lines, panel.x_label, y_scale, x_scale=x_scale)
 
 

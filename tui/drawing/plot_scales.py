@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from policies.core.plot import Panel, Series
+from policies.core.plot import PlotPanel, PlotSeries
 from tui.drawing.chart import Scale, find_range
 from tui.formats import format_compact
 
 
-def create_x_scale(panel: Panel, series: Sequence[Series], max_tick_count: int) -> Scale:
+def create_x_scale(panel: PlotPanel, series: Sequence[PlotSeries], max_tick_count: int) -> Scale:
     low, high = min(each.x[0] for each in series), max(each.x[-1] for each in series)
     if panel.log_x and 0 < low < high:
         exponents = range(math.ceil(math.log2(low)), math.floor(math.log2(high)) + 1)
@@ -21,7 +21,7 @@ def create_x_scale(panel: Panel, series: Sequence[Series], max_tick_count: int) 
     return _create_linear_scale(0, high, step)
 
 
-def create_y_scale(panel: Panel, series: Sequence[Series], max_tick_count: int) -> Scale:
+def create_y_scale(panel: PlotPanel, series: Sequence[PlotSeries], max_tick_count: int) -> Scale:
     low, high = panel.y_limits or _find_limits(panel, series)
     if panel.log_y and 0 < low < high:
         exponents = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
@@ -37,7 +37,7 @@ def create_y_scale(panel: Panel, series: Sequence[Series], max_tick_count: int) 
     return _create_linear_scale(low, high, step)
 
 
-def _find_limits(panel: Panel, series: Sequence[Series]) -> tuple[float, float]:
+def _find_limits(panel: PlotPanel, series: Sequence[PlotSeries]) -> tuple[float, float]:
     """Only a learning curve on a linear axis has its early outliers cut off."""
     values = np.concatenate([each.y for each in series])
     if series[0].final is not None and not panel.log_y:

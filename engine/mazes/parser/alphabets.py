@@ -1,4 +1,4 @@
-"""What each token means: the built-in alphabets, and the user's legend, which overrides them.
+"""The meanings of tokens: the built-in alphabets, and the user's legend, which overrides them.
 
 Both map a token to one of the five symbols that `str(maze)` writes.
 """
@@ -112,7 +112,7 @@ def resolve_symbols(tokens: Sequence[Token], legend: Symbols) -> Symbols:
 
 
 def has_explicit_floor(symbols: Symbols) -> bool:
-    """Whether the text uses a visible token for floor, so that blanks need not be cells."""
+    """Return whether `symbols` has a visible token for floor, so that blanks need not be cells."""
     return any(symbol == FLOOR and text != BLANK for text, symbol in symbols.items())
 
 

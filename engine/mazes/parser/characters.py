@@ -85,7 +85,7 @@ def _check_no_multicharacter_token(lines: list[Token], legend: Symbols) -> None:
 
 
 def _are_spaces_separators(lines: list[Token], grid: Grid) -> bool:
-    """In text with explicit floor, spaces are cells only if they make ragged rows a rectangle."""
+    """Return whether the spaces in `lines` only separate cells, rather than fill ragged rows."""
     columns = [
         [token.column - line.column for token in row] for line, row in zip(lines, grid, strict=True)
     ]

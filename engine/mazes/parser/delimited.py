@@ -99,7 +99,7 @@ def _split_fields(line: Token, delimiter: str) -> list[Token]:
 
 
 def _has_packed_cells(grid: Grid, legend: Symbols) -> bool:
-    """Whether fields hold runs of cells, as in "P.W,", so that the delimiters are incidental."""
+    """Return whether the fields of `grid` hold runs of cells, as in "P.W,", not single cells."""
     characters = KNOWN_TOKENS | legend.keys() | set(SEPARATORS)
     fields = [token.text for row in grid for token in row if token.text != BLANK]
     runs = [

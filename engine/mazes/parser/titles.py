@@ -78,7 +78,7 @@ def _is_prose(text: str, next_text: str, legend: Symbols) -> bool:
 
 
 def _is_row_of_fields(text: str, next_text: str, legend: Symbols) -> bool:
-    """Whether `text` has as many fields as `next_text`, one of them a cell or a repeated word."""
+    """Return whether `text` has as many fields as `next_text`, with a cell or a repeated word."""
     pattern = r"[,;\t]" if re.search(r"[,;\t]", next_text) else r" +"
     fields, next_fields = (re.split(pattern, each.strip(" ")) for each in (text, next_text))
     words = [word for field in fields if (word := field.strip(' "'))]
@@ -87,7 +87,7 @@ def _is_row_of_fields(text: str, next_text: str, legend: Symbols) -> bool:
 
 
 def _states_row_count(texts: list[str]) -> bool:
-    """Whether the first of `texts` is a size such as "5 7" that fits the rows after it."""
+    """Return whether the first of `texts` is a size such as "5 7" that fits the other rows."""
     match = _DIMENSIONS.fullmatch(texts[0]) if len(texts) > 2 else None
     if not match or str(len(texts) - 1) not in match.groups():
         return False

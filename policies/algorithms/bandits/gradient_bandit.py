@@ -59,7 +59,7 @@ class GradientBandit(NamedTuple):
         return Update(transition.state, action, reward, 0.0, reward, error, update_count=1)
 
     def compute_average_reward(self, default: float) -> float:
-        """Over all pulls so far, or `default` if there are none."""
+        """Return the mean reward of all pulls so far, or `default` if there are none."""
         q, counts = self.estimates
         total = pull_count = 0.0
         for arm in range(len(q)):

@@ -37,7 +37,7 @@ from policies.models.arms import MAX_PRIOR_DEVIATION, MIN_PRIOR_DEVIATION, Poste
 @dataclass(frozen=True, kw_only=True)
 class ThompsonConfig(BanditConfig):
     initial_value: float = define_initial_estimate()
-    # It is wider than the testbed's 1, so that it also suits a `mean_reward` such as 4.
+    # The prior is wider than the testbed's 1, so that it also suits a `mean_reward` such as 4.
     prior_deviation: float = define_setting(
         5.0,
         "How far an arm's mean is believed to lie from the initial value.",

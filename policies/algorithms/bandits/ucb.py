@@ -71,7 +71,7 @@ class UCB(NamedTuple):
         return Parameters(model, self.estimates.copy_weights())
 
     def explain_update(self, update: Update) -> UpdateTrace:
-        """It ends with the bound by which the arm competes for the next pull."""
+        """Explain `update`, and the bound with which its arm competes for the next pull."""
         trace = trace_pull(self.estimates, update, self.step_size)
         uncertainty = math.sqrt(math.log(1 + self.estimates.counts.sum()) / trace.terms["N(A)"])
         bound = trace.terms["new Q(A)"] + self.confidence * uncertainty

@@ -57,7 +57,7 @@ class NTupleTD:
         return self._learn_from_games is None
 
     def compile_loop(self) -> None:
-        """Batches always run compiled: the interpreter is slow, and rounds differently."""
+        """Compile `learn_from_games`. It is never interpreted, which would round differently."""
         games, lengths = np.zeros((0, CELL_COUNT), MOVE), np.zeros(0, np.int64)
         arguments = self._networks[0], self._workspaces[0], games, lengths, 0.0, 0.0, 0.0
         self._learn_from_games = compile_function(learn_from_games, *arguments)
@@ -80,7 +80,7 @@ class NTupleTD:
             other[:] = one
 
     def _run_batch(self) -> tuple[Progress, Moves]:
-        """Also returns the moves of the last game."""
+        """Learn from one batch of games. Return the progress and the moves of the last game."""
         if self.can_compile:
             self.compile_loop()
         config, rng = self._config, self._rng

@@ -41,7 +41,7 @@ class DynaQConfig(ControlConfig):
 
 @compilable
 def back_up_value(agent: TDAgent, transition: Transition) -> Update:
-    """The Q-learning update, for a real or a simulated transition."""
+    """Apply the Q-learning update to `agent`, for a real or a simulated `transition`."""
     state, action, reward, next_state, terminated, _ = transition
     next_value = 0.0 if terminated else max(agent.q.get_values(next_state))
     target = reward + agent.discount * next_value

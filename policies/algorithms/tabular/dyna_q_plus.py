@@ -1,6 +1,6 @@
 """Dyna-Q+: planning with a learned model that may be outdated (Sutton and Barto, section 8.3).
 
-It is Dyna-Q, except that a planning update for an action last taken τ real steps ago is
+Dyna-Q+ is Dyna-Q, except that a planning update for an action last taken τ real steps ago is
 
     Q(S, A) ← Q(S, A) + α [R + κ √τ + γ max Q(S', ·) − Q(S, A)]
 

@@ -94,7 +94,7 @@ class SarsaLambda(NamedTuple):
 
     @property
     def updates_per_step(self) -> int:
-        """The cost of a step with as many traces as there can be."""
+        """The cost of a step in ordinary updates, with the maximum number of stored traces."""
         step_count = count_trace_steps(self.discount * self.trace_decay)
         trace_count = min(step_count * self.q.active_feature_count, self.q.table.size)
         return 1 + int(trace_count) // TRACES_PER_UPDATE

@@ -24,7 +24,7 @@ class ValueIteration(SweepLearner):
         return f"max({terms})" if len(action_names) > 1 else terms
 
     def get_policy(self, action_values: Floats) -> Floats:
-        """Greedy, with equal probabilities for tied actions."""
+        """Return the policy that is greedy in `action_values`, uniform among tied actions."""
         action_values = self.mask_unavailable(action_values)
         is_best = np.isclose(action_values, action_values.max(axis=1, keepdims=True), 1e-12, 0)
         policy: Floats = is_best / is_best.sum(axis=1, keepdims=True)

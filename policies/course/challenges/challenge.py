@@ -1,4 +1,4 @@
-"""What every kind of challenge has. Each kind's module adds its goals and its judge."""
+"""The base classes of challenges. Each kind's module adds its goals and its judge."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -19,7 +19,7 @@ class Verdict(NamedTuple):
 
     @classmethod
     def from_goals(cls, are_met: Iterable[bool], summary: str) -> Self:
-        """A goal earns its star only if all the goals before it are met."""
+        """Create a verdict with a star for each of `are_met` before the first that is false."""
         return cls(len(list(takewhile(bool, are_met))), summary)
 
 
@@ -39,18 +39,18 @@ class Challenge:
 
     @property
     def goals(self) -> tuple[str, ...]:
-        """A phrase for each star."""
+        """The description of the goal of each star."""
         raise NotImplementedError
 
     @cached_property
     def job(self) -> Job:
-        """The learner, the solver or the opponent, as the challenge starts."""
+        """The job of the learner, the planner or the opponent, with the starting settings."""
         return Job.from_names(self.environment, self.recipe, self.maze, **self.settings)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SettingsChallenge(Challenge):
-    """The user's answer is a value for each of `specs`."""
+    """A challenge whose answer is a value for each of the settings in `specs`."""
 
     # The settings that the user may change, each with its limits if those are not the recipe's.
     adjustable: Mapping[str, tuple[float, float] | None]
@@ -58,7 +58,7 @@ class SettingsChallenge(Challenge):
 
     @cached_property
     def specs(self) -> dict[str, SettingSpec]:
-        """Their defaults are the starting values."""
+        """The settings that the user may change, with the starting values as their defaults."""
         specs = {}
         if choices := self.recipe_choices:
             help = "The algorithm that learns."
@@ -74,11 +74,11 @@ class SettingsChallenge(Challenge):
         return {name: spec.default for name, spec in self.specs.items()}
 
     def list_changes(self, values: Mapping[str, Value]) -> list[str]:
-        """The names of those `values` that are not the starting ones."""
+        """Return the names of the `values` that differ from the starting ones."""
         return [name for name, value in values.items() if value != self.specs[name].default]
 
     def create_job(self, values: Mapping[str, Value]) -> Job:
-        """Raise `InputError` if `values` are outside their limits, or invalid together."""
+        """Create the job for `values`, or raise `InputError` if they are invalid."""
         valid = {name: self.specs[name].validate_value(value) for name, value in values.items()}
         settings = {**self.settings, **self.starting_values, **valid}
         recipe = str(settings.pop("recipe", self.recipe))

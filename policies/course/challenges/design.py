@@ -29,7 +29,7 @@ def count_obstacles(maze: Maze) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Behavior:
-    """What a greedy agent does in a design."""
+    """The route and the outcomes of a greedy agent in the user's design."""
 
     maze: Maze
     rules: MazeRules
@@ -60,7 +60,7 @@ class Goal(NamedTuple):
 
 
 def observe_agent(job: Job, policy: MazePolicy | None = None) -> Behavior:
-    """The behavior of `policy` in the task of `job`. Without one, `job` plans to convergence."""
+    """Return the behavior of `policy` in the task of `job`, or else of the plan of `job`."""
     task = cast(MazeTask, job.task)
     maze, model = task.board, task.model
     if policy:
@@ -115,7 +115,7 @@ class DesignChallenge(Challenge):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RulesChallenge(DesignChallenge, SettingsChallenge):
-    """The user sets the rules and the discount, and `recipe` plans the optimal policy."""
+    """A challenge in which the user sets the rules and the discount, and `recipe` plans."""
 
     def observe_design(self, values: Mapping[str, Value]) -> Behavior:
         behavior = observe_agent(self.create_job(values))
@@ -124,7 +124,7 @@ class RulesChallenge(DesignChallenge, SettingsChallenge):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LayoutChallenge(DesignChallenge):
-    """The user draws the maze."""
+    """A challenge in which the user draws the maze."""
 
     # The recipe and settings of an agent that, once trained, takes the place of the planner.
     opponent: tuple[str, Mapping[str, Value]] | None = None

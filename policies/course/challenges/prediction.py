@@ -41,7 +41,7 @@ class PredictChallenge(Challenge):
         return "one right answer", "two right answers", "all three right"
 
     def create_questions(self, seed: int) -> list[Question]:
-        """One for each star, each from a run of its own."""
+        """Create one question for each star, each from a separate run that derives from `seed`."""
         rng = np.random.default_rng(seed)
         # Most updates leave the greedy action as it was, which would make that a safe guess.
         changes_action = rng.permutation([True, True, rng.random() < 0.5])
@@ -76,7 +76,7 @@ class PredictChallenge(Challenge):
     def _complete_question(
         self, question: Question, task: Task, changes_action: bool
     ) -> Question | None:
-        """Return None if the update is trivial, or its answer ambiguous."""
+        """Return `question` with its answer, or None if the update is trivial or ambiguous."""
         trace, given, _, (before, after) = question
         state, action, next_state = question.scene
         value, margin = float(trace.terms[self.result]), _MIN_CHANGE * self.tolerance
@@ -112,7 +112,7 @@ class PredictChallenge(Challenge):
         return question._replace(answer=task.action_names[new_values.argmax()])
 
     def describe_step(self, question: Question) -> str:
-        """A planner's step has no action, since its best one is part of the answer."""
+        """Describe the step of `question`, without a planner's action, which is a clue."""
         step, job = question.trace.step, self.job
         assert step
         parts = {"S": step.state, "A": step.action, "S'": step.next_state}
@@ -140,7 +140,7 @@ def _compute_lead(values: Sequence[float] | Floats) -> float:
 
 
 def _list_inputs(trace: UpdateTrace, name: str) -> dict[str, float]:
-    """The terms from which the equations of `trace` compute the term `name`."""
+    """Return the terms from which the equations of `trace` compute the term `name`."""
     formula = next((each.formula for each in trace.equations if each.result == name), None)
     if formula is None:
         return {name: float(trace.terms[name])}

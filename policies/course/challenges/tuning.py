@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.settings import Value
-from policies.core.plot import Panel, Plot
+from policies.core.plot import Plot, PlotPanel
 from policies.course.challenges.challenge import SettingsChallenge, Verdict
 from policies.training.job import Job
 from policies.training.sweep_measurements import Measurement
@@ -18,7 +18,7 @@ MAX_DEBUG_RUNS = 3  # for the third star
 
 class Metric(NamedTuple):
     name: str  # in a sentence
-    panel: Panel
+    panel: PlotPanel
     measurement: Measurement
     is_cost: bool = False  # whether lower is better
     decimals: int = 1
@@ -56,7 +56,7 @@ class TrainingChallenge(SettingsChallenge):
         return TrialRequest(self.create_job(values), self.metric, range(self.seed_count))
 
     def judge_trial(self, values: Mapping[str, Value], plot: Plot, run_count: int) -> Verdict:
-        """`plot` is the finished result of `create_request(values)`, the user's `run_count`th."""
+        """Judge `plot`, the result of `create_request(values)` and the user's `run_count`th run."""
         (series,), metric = plot.series, self.metric
         assert series.final
         # Rounded as it is displayed, so that the stars never contradict the number.
@@ -72,20 +72,20 @@ class TrainingChallenge(SettingsChallenge):
         )
 
     def _check_conditions(self, values: Mapping[str, Value], run_count: int) -> list[bool]:
-        """Whether each of the goals after `thresholds` is met."""
+        """Return whether `values` and `run_count` meet each goal that follows `thresholds`."""
         return []
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TuneChallenge(TrainingChallenge):
-    """It has a threshold for each star."""
+    """A challenge to choose good settings, with one threshold for each star."""
 
     kind = "Tune"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DebugChallenge(TrainingChallenge):
-    """One of its settings is wrong. It has one threshold, which a repaired run reaches."""
+    """A challenge with one wrong setting, and one threshold that a repaired run reaches."""
 
     kind = "Debug"
 

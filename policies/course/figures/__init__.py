@@ -10,7 +10,7 @@ import numpy as np
 
 from engine import InputError
 from engine.settings import Value, format_value
-from policies.core.plot import Plot, Series, ValueTable
+from policies.core.plot import Plot, PlotSeries, ValueTable
 from policies.course.figures.catalog import FIGURES
 from policies.course.figures.spec import FigureSpec, Line
 from policies.course.figures.tables import TableMeasurement
@@ -19,7 +19,7 @@ from policies.training.sweep_runner import Estimate, Experiment, check_total_epi
 
 
 def find_figure(id: str) -> FigureSpec:
-    """`id` may also be written as in the book, such as "Figure 2.2" or "Example 6.6"."""
+    """Return the figure `id`, which may be written as in the book, such as "Example 6.6"."""
     key = "-".join(str(id).lower().split()).removeprefix("figure-")
     if key not in FIGURES:
         raise InputError(f"there is no figure {id!r}; choose from {', '.join(FIGURES)}")
@@ -57,7 +57,7 @@ class FigureRequest:
 
     @property
     def seeds(self) -> range:
-        """Each value of `seed` selects its own block, so that two figures share no run."""
+        """The seeds of the runs. Each value of the setting `seed` selects a disjoint range."""
         settings: Any = {"runs": self.figure.run_count or 1, "seed": 0, **self.changed_settings}
         return range(settings["seed"] * settings["runs"], (settings["seed"] + 1) * settings["runs"])
 
@@ -75,7 +75,7 @@ class FigureRequest:
 
     def create_plot(self, estimates: Sequence[Estimate]) -> Plot:
         figure, remaining = self.figure, iter(estimates)
-        series_by_panel: list[list[Series]] = [[] for _ in figure.panels]
+        series_by_panel: list[list[PlotSeries]] = [[] for _ in figure.panels]
         tables: list[ValueTable] = []
         notes = [*filter(None, [figure.note]), *self._describe_settings()]
         for line, jobs in zip(figure.lines, self._jobs_by_line, strict=True):
@@ -121,13 +121,13 @@ def _format_label(line: Line, job: Job) -> str:
     return line.label.format_map({name: format_value(each) for name, each in job.settings.items()})
 
 
-def _drop_episodes_before(episode: int, series: Series) -> Series:
+def _drop_episodes_before(episode: int, series: PlotSeries) -> PlotSeries:
     return series.select_points(slice(int(np.searchsorted(series.x, episode)), None))
 
 
 def _create_study_series(
     panel: str, label: str, values: Sequence[float], estimates: Sequence[Estimate]
-) -> Series:
+) -> PlotSeries:
     y, margin = np.array([estimate.get_overall_mean() for estimate in estimates]).T
     run_count = min(estimate.run_count for estimate in estimates)
-    return Series(panel, label, np.array(values, float), y, margin, run_count)
+    return PlotSeries(panel, label, np.array(values, float), y, margin, run_count)

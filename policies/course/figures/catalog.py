@@ -2,7 +2,7 @@
 
 from engine.environments.tabular import MAX_EPISODE_STEPS
 from engine.settings import Value
-from policies.core.plot import Panel
+from policies.core.plot import PlotPanel
 from policies.course.figures.measurements import (
     CumulativeMeasurement,
     ValueErrorMeasurement,
@@ -16,8 +16,8 @@ def _list_powers_of_two(first: int, last: int) -> tuple[float, ...]:
     return tuple(2.0**exponent for exponent in range(first, last + 1))
 
 
-_BANDIT_REWARD = Panel("Average reward", "Step")
-_OPTIMAL_ACTION = Panel("Optimal action (%)", "Step", y_limits=(0, 100))
+_BANDIT_REWARD = PlotPanel("Average reward", "Step")
+_OPTIMAL_ACTION = PlotPanel("Optimal action (%)", "Step", y_limits=(0, 100))
 _RETURN = EpisodeMeasurement(("episode_return",))
 _STEPS = EpisodeMeasurement(("episode_steps",))
 _TABLE_DEFAULTS: dict[str, Value] = {"initial_value": 0.0, "epsilon": 0.1, "max_moves": None}
@@ -32,7 +32,7 @@ _CAR: dict[str, Value] = {
 }
 # With no step limit, an episode is still cut off in the end. Its true length is then unknown.
 _CAR_STEPS = EpisodeMeasurement(("episode_steps",), MAX_EPISODE_STEPS)
-_CORRIDOR_PANEL = Panel("Return per episode", "Episode", reference=("Best possible", -11.66))
+_CORRIDOR_PANEL = PlotPanel("Return per episode", "Episode", reference=("Best possible", -11.66))
 
 _BANDIT_FIGURES = (
     FigureSpec(
@@ -130,7 +130,9 @@ _BANDIT_FIGURES = (
             ),
         ),
         measurement=_RETURN,
-        panels=(Panel("Average reward over all steps", "ε, α, c or initial value", log_x=True),),
+        panels=(
+            PlotPanel("Average reward over all steps", "ε, α, c or initial value", log_x=True),
+        ),
     ),
 )
 
@@ -232,7 +234,7 @@ _TABULAR_FIGURES = (
             ),
         ),
         measurement=ValueErrorMeasurement(),
-        panels=(Panel("RMS error", "Episode"),),
+        panels=(PlotPanel("RMS error", "Episode"),),
     ),
     FigureSpec(
         id="example-6.5",
@@ -244,7 +246,7 @@ _TABULAR_FIGURES = (
         settings=_TABLE_DEFAULTS | {"steps": 8000, "step_size": 0.5, "discount": 1.0},
         lines=(Line("SARSA", "sarsa"),),
         measurement=CumulativeMeasurement("episodes"),
-        panels=(Panel("Episodes completed", "Step"),),
+        panels=(PlotPanel("Episodes completed", "Step"),),
     ),
     FigureSpec(
         id="example-6.6",
@@ -256,7 +258,7 @@ _TABULAR_FIGURES = (
         settings=_TABLE_DEFAULTS | {"episodes": 500, "step_size": 0.5, "discount": 1.0},
         lines=(Line("SARSA", "sarsa"), Line("Q-learning", "q-learning")),
         measurement=_RETURN,
-        panels=(Panel("Return per episode", "Episode", y_limits=(-100, 0)),),
+        panels=(PlotPanel("Return per episode", "Episode", y_limits=(-100, 0)),),
     ),
     FigureSpec(
         id="6.5",
@@ -275,7 +277,7 @@ _TABULAR_FIGURES = (
         lines=(Line("Q-learning", "q-learning"), Line("Double Q-learning", "double-q-learning")),
         measurement=EpisodeMeasurement(("left",)),
         panels=(
-            Panel(
+            PlotPanel(
                 "Left actions from A (%)",
                 "Episode",
                 y_limits=(0, 100),
@@ -301,7 +303,7 @@ _TABULAR_FIGURES = (
             for n in map(int, _list_powers_of_two(0, 9))
         ),
         measurement=ValueErrorMeasurement(),
-        panels=(Panel("Average RMS error", "Step size α", y_limits=(0.24, 0.56)),),
+        panels=(PlotPanel("Average RMS error", "Step size α", y_limits=(0.24, 0.56)),),
     ),
     FigureSpec(
         id="8.2",
@@ -316,7 +318,7 @@ _TABULAR_FIGURES = (
             for count in (0, 5, 50)
         ),
         measurement=_STEPS,
-        panels=(Panel("Steps per episode", "Episode", reference=("Shortest route", 14)),),
+        panels=(PlotPanel("Steps per episode", "Episode", reference=("Shortest route", 14)),),
         first_episode=2,
         note="As in the book, episode 1 is left out: there is no reward to plan with yet.",
     ),
@@ -330,7 +332,7 @@ _TABULAR_FIGURES = (
         settings=_DYNA_SETTINGS | {"steps": 3000, "planning_steps": 10, "bonus": 0.0001},
         lines=_DYNA_LINES,
         measurement=CumulativeMeasurement("reward"),
-        panels=(Panel("Cumulative reward", "Step"),),
+        panels=(PlotPanel("Cumulative reward", "Step"),),
         task_settings=("change_step",),
     ),
     FigureSpec(
@@ -343,7 +345,7 @@ _TABULAR_FIGURES = (
         settings=_DYNA_SETTINGS | {"steps": 6000, "planning_steps": 50, "bonus": 0.001},
         lines=_DYNA_LINES,
         measurement=CumulativeMeasurement("reward"),
-        panels=(Panel("Cumulative reward", "Step"),),
+        panels=(PlotPanel("Cumulative reward", "Step"),),
         task_settings=("change_step",),
     ),
 )
@@ -362,7 +364,7 @@ _APPROXIMATION_FIGURES = (
             for size in (0.1, 0.2, 0.5)
         ),
         measurement=_CAR_STEPS,
-        panels=(Panel("Steps per episode", "Episode", log_y=True),),
+        panels=(PlotPanel("Steps per episode", "Episode", log_y=True),),
         task_settings=("max_moves",),
     ),
     FigureSpec(
@@ -383,7 +385,7 @@ _APPROXIMATION_FIGURES = (
             for decay in (0.0, 0.5, 0.95, 0.99)
         ),
         measurement=_CAR_STEPS,
-        panels=(Panel("Average steps per episode", "Step size α × number of tilings"),),
+        panels=(PlotPanel("Average steps per episode", "Step size α × number of tilings"),),
         note="The book differs: 100 runs, other α, and λ = 0, 0.68, 0.84, 0.92, 0.96, 0.98, 0.99.",
         task_settings=("max_moves",),
     ),

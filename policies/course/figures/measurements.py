@@ -51,8 +51,10 @@ class CumulativeMeasurement:
 
 
 class ValueRecorder(NamedTuple):
-    """An agent that passes every call to `agent`, and copies its state values after certain
-    episodes. Returning to Python for that would take far longer than the episodes do."""
+    """An agent that wraps `agent`, and copies its state values after certain episodes.
+
+    Returning to Python for each copy would take far longer than the episodes do.
+    """
 
     agent: Any  # a prediction method
     episodes: Ints  # [row] -> the episode after which that row of `history` is written
@@ -106,6 +108,6 @@ class ValueErrorMeasurement:
 
 @lru_cache(maxsize=1)
 def _compute_true_values(task: Any, discount: float) -> tuple[Ints, Floats]:
-    """The nonterminal states, and their values under the task's fixed policy."""
+    """Return the nonterminal states of `task`, and their values under its fixed policy."""
     states = find_nonterminal_states(task.model)
     return states, compute_state_values(task.model, get_fixed_policy(task), discount)[states]

@@ -1,4 +1,4 @@
-"""What defines a figure."""
+"""The specification of a figure: its lines, its settings and its measurement."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from engine.settings import SettingSpec, Value
-from policies.core.plot import Panel
+from policies.core.plot import PlotPanel
 from policies.recipes import find_recipe
 from policies.training.job import Job
 from policies.training.sweep_measurements import Measurement
@@ -35,7 +35,7 @@ class FigureSpec:
     settings: Mapping[str, Value]  # each applies to the lines whose recipe has it
     lines: tuple[Line, ...]
     measurement: Measurement
-    panels: tuple[Panel, ...] = ()  # in the order of the measurement's
+    panels: tuple[PlotPanel, ...] = ()  # in the order of the measurement's
     first_episode: int = 1  # its curves leave out the episodes before this one
     note: str = ""  # what its reader must know about its settings or its axes
     task_settings: tuple[str, ...] = ()  # those of the environment that a user may change
@@ -46,7 +46,7 @@ class FigureSpec:
         return f"{name if name != self.id else f'Figure {name}'}: {self.title}"
 
     def create_jobs(self, line: Line, overrides: Mapping[str, Value]) -> list[Job]:
-        """One for each point of a line with `varied`, or else one in all."""
+        """Create the job of `line` with `overrides`, or one for each point of its `varied`."""
         recipe = find_recipe(self.environment, line.recipe)
         values = {"until": None, **self.settings, **line.settings, **overrides}
         values = {name: value for name, value in values.items() if name in recipe.specs}

@@ -40,7 +40,7 @@ class TableMeasurement:
         return [*(stage for stage in self.stages if stage < total), total]
 
     def measure_run(self, batch: RunBatch) -> Floats:
-        """[row, state]: for each stage, a row of V and, with `shows_actions`, one of each Q."""
+        """Return, for each stage, a row of V and, with `shows_actions`, a row of Q per action."""
         learner, rows, start = batch.create_learner(), [], 0
         for stage in self._list_stages(batch.job):
             batch.train_between(learner, start, stage)
@@ -50,7 +50,7 @@ class TableMeasurement:
         return np.array(rows)
 
     def create_tables(self, job: Job, label: str, rows: Floats) -> Iterator[ValueTable]:
-        """`rows` is the mean of `measure_run`'s results."""
+        """Yield the tables of each stage of `job`. `rows` is the mean result of `measure_run`."""
         stages, task = self._list_stages(job), job.task
         unit = "episode" if job.recipe.algorithm.samples_episodes else "sweep"
         for stage, stage_rows in zip(stages, np.split(rows, len(stages)), strict=True):
@@ -73,7 +73,7 @@ class TableMeasurement:
 
 
 def _format_greedy_actions(task: Any, action_values: Floats) -> NDArray[np.str_]:
-    """[state] -> every action that is best, or nothing in a terminal state."""
+    """Return each state's symbols of the best actions in `action_values`; none if terminal."""
     symbols = [_ACTION_SYMBOLS.get(name, name[0].upper()) for name in task.action_names]
     is_best = action_values >= action_values.max(axis=1, keepdims=True) - _TIE_TOLERANCE
     is_best &= np.isin(np.arange(len(is_best)), find_nonterminal_states(task.model))[:, None]
@@ -81,14 +81,14 @@ def _format_greedy_actions(task: Any, action_values: Floats) -> NDArray[np.str_]
 
 
 def _create_grid_tables(task: Any, name: str) -> Iterator[tuple[ValueTable, Ints]]:
-    """Each table without its values, and [row, column] -> the state in that cell."""
+    """Yield an empty table called `name`, and the state of each [row, column] of the grid."""
     shape = task.layout.shape
     rows, columns = (tuple(map(str, range(length))) for length in shape)
     yield ValueTable(name, np.zeros(shape), rows, columns), np.arange(np.prod(shape)).reshape(shape)
 
 
 def _create_blackjack_tables(task: Any, name: str) -> Iterator[tuple[ValueTable, Ints]]:
-    """As in the book, the player's sum rises from the bottom row."""
+    """Yield the two empty tables of hands and their states. Sums rise upwards, as in the book."""
     sums = range(blackjack.MAX_SUM, blackjack.MIN_SUM - 1, -1)
     cards = tuple("A" if card == blackjack.ACE else str(card) for card in blackjack.CARDS)
     states = np.arange(np.prod(blackjack.DECISION_SHAPE)).reshape(blackjack.DECISION_SHAPE)

@@ -23,7 +23,7 @@ from policies.storage.importers.safe_pickle import PickledArray, is_pickle, load
 
 
 def read_q_table(data: bytes, task: Task) -> tuple[Parameters, list[str]]:
-    """Also returns sentences on what was assumed."""
+    """Return the Q-table of `task` in `data`, and a sentence for each assumption that was made."""
     model = QTable.from_task(task)
     state_count, action_count = shape = model.get_weight_shapes()["q"]
     notes: list[str] = []

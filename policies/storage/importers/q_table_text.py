@@ -59,7 +59,7 @@ def read_text_table(data: bytes, task: Task, notes: list[str]) -> Floats:
 
 
 def _split_fields(data: bytes) -> list[_Row]:
-    """Each line that is not blank or a Markdown fence, without its empty last fields."""
+    """Split `data` into rows of fields, without blank lines, fences and empty last fields."""
     try:
         lines = data.decode("utf-8-sig").splitlines()
     except UnicodeDecodeError:
@@ -162,7 +162,7 @@ def _parse_number(field: str, decimal_separator: str = ",") -> float | None:
 
 
 def _parse_columns(rows: list[_Row], columns: list[int]) -> Floats:
-    """Beside decimal points, the comma of "4,650" would not be a decimal one."""
+    """Parse `columns` of `rows`. A comma is a decimal separator only if no field has a point."""
     fields = [list(map(row.get_field, columns)) for row in rows]
     decimal_separator = "." if any("." in field for each in fields for field in each) else ","
     table = np.empty((len(rows), len(columns)))

@@ -12,7 +12,7 @@ from engine.arrays import Floats
 
 
 class _DType:
-    """Replaces `numpy.dtype`, so that a file never reaches numpy's own constructors."""
+    """A replacement for `numpy.dtype`, so that a file never reaches numpy's own constructors."""
 
     def __init__(self, code: str, *flags: object) -> None:
         if not re.fullmatch(r"f[248]|[iu][1248]", code):
@@ -27,7 +27,7 @@ class _DType:
 
 
 class PickledArray:
-    """Replaces `numpy.ndarray`. numpy pickles an empty array, and then its contents as state."""
+    """A replacement for `numpy.ndarray`, which pickles as an empty array and then its state."""
 
     values: Floats = np.zeros(0)
 
@@ -77,12 +77,12 @@ class _Unpickler(pickle.Unpickler):
 
 
 def is_pickle(data: bytes) -> bool:
-    """Whether it starts as protocol 2 and later do."""
+    """Return whether `data` starts as a pickle of protocol 2 or later does."""
     return data.startswith(pickle.PROTO)
 
 
 def load_pickle(data: bytes) -> object:
-    """Arrays come back as `PickledArray`s, and numpy scalars as floats."""
+    """Unpickle `data`, with arrays as `PickledArray`s and numpy scalars as floats."""
     try:
         return _Unpickler(BytesIO(data)).load()
     except InputError:
