@@ -43,7 +43,7 @@ def find_costless_loop_states(model: TabularModel, is_available: Bools) -> Bools
     is_costless = compute_expected_rewards(model) >= 0
     can_loop = is_available & is_costless & ~(is_possible & model.terminated).any(axis=2)
     while True:
-        states: Bools = can_loop.any(axis=1)
+        states: Bools = np.any(can_loop, axis=1)
         can_leave = can_loop & (is_possible & ~states[model.next_states]).any(axis=2)
         if not can_leave.any():
             return states

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats
 from engine.environments.reachability import find_reachable_states
+from engine.environments.tabular import compute_expected_rewards
 from engine.environments.tabular_task import (
     ModelTask,
     create_random_policy,
@@ -14,7 +15,6 @@ from engine.environments.tabular_task import (
 )
 from engine.solvers.markov_chain import MAX_DENSE_STATES
 from engine.solvers.value_iteration import (
-    compute_expected_rewards,
     compute_optimal_return,
     compute_optimal_steps,
     compute_stalling_return,

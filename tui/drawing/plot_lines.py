@@ -75,7 +75,7 @@ def _draw_panel(
     lines = []
     if panel.reference:
         heights = [panel.reference[1]] * 2
-        lines.append(chart.PlotSeries([x_scale.low, x_scale.high], heights, canvas.palette.muted))
+        lines.append(chart.Series([x_scale.low, x_scale.high], heights, canvas.palette.muted))
     bin_size = max(1, max(len(each.x) for each in series) // canvas.width)
     if bin_size > 1:
         note = f"smoothed over {bin_size} points"
@@ -84,7 +84,7 @@ def _draw_panel(
     for each in series:
         x, y, margin = (_average_bins(values, bin_size) for values in (each.x, each.y, each.margin))
         letter, color = get_series_badge(labels.index(each.label), canvas.palette)
-        lines.append(chart.PlotSeries(x, y, color, letter, (y - margin, y + margin)))
+        lines.append(chart.Series(x, y, color, letter, (y - margin, y + margin)))
     chart.draw_chart(canvas.create_window(0, 1), lines, panel.x_label, y_scale, x_scale=x_scale)
 
 
