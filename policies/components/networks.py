@@ -52,11 +52,13 @@ class OneHot(nn.Module):
         return torch.zeros(len(inputs), self.size).scatter_(1, inputs.long()[:, None], 1.0)
 
 
-class Mirror(nn.Module):
-    """The pair (−input, input) along a new axis after the batch's."""
+class Mirror(nn.Sequential):
+    """Layers that are applied to −input and to input, with the two outputs side by side."""
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return torch.stack([-inputs, inputs], dim=1)
+        pairs = torch.cat([-inputs, inputs], dim=1).view(-1, inputs.shape[1])
+        outputs: Tensor = super().forward(pairs)  # type: ignore[no-untyped-call]
+        return outputs.view(len(inputs), -1)
 
 
 def create_input_layer(space: Space) -> tuple[nn.Module, int]:
@@ -124,7 +126,8 @@ def _list_modules(module: nn.Module) -> list[nn.Module]:
     """Return the layers of `module`, with those of nested sequences in line."""
     if not isinstance(module, nn.Sequential):
         return [module]
-    return [each for child in module for each in _list_modules(child)]
+    modules = [each for child in module for each in _list_modules(child)]
+    return [Mirror(), *modules, nn.Flatten()] if isinstance(module, Mirror) else modules
 
 
 def _convert_module(module: nn.Module) -> layers.AnyLayer:

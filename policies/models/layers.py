@@ -192,7 +192,7 @@ class OneHot(Layer, frozen=True, tag="one-hot"):
 
 
 class Mirror(Layer, frozen=True, tag="mirror"):
-    """The pair (−input, input) along a new first axis."""
+    """The pair (−input, input) along a new first axis, which a later `Flatten` merges."""
 
     def get_output_shape(self, shape: Shape) -> Shape:
         return (2, *shape)

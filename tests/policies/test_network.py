@@ -25,7 +25,7 @@ MODULES = {
     "layer norm of an image": (60, [IMAGE, nn.LayerNorm((5, 6)), nn.Flatten()]),
     "rescale": (2, [Rescale([1, -2], [3, 0.5]), Multiply(-4)]),
     "clipped rescale": (2, [Rescale([1, -2], [3, 0.5], clip=1.2)]),
-    "mirror": (2, [nn.Linear(2, 2), Mirror(), nn.Linear(2, 1), nn.Flatten()]),
+    "mirror": (2, [nn.Linear(2, 2), Mirror(nn.Linear(2, 3), nn.Tanh())]),
     "one-hot": (None, [OneHot(9), nn.Linear(9, 2)]),
 }
 

@@ -129,7 +129,7 @@ def create_q_network(config: MLPConfig, task: Task, rng: Generator) -> nn.Sequen
     networks.initialize_weights(network, rng)
     last_layer.bias.data += config.initial_value * config.reward_scale
     if config.symmetry:  # one output f serves both actions: Q(s, 0) = f(−s) and Q(s, 1) = f(s)
-        network.insert(1, networks.Mirror()).append(nn.Flatten())
+        return nn.Sequential(input_layer, networks.Mirror(*network[1:]))
     return network
 
 
@@ -212,7 +212,7 @@ class DQN(NeuralLearner):
         inputs = self.q.encode_observations(batch.states)
         q = self.q.compute_q(inputs).gather(1, torch.from_numpy(batch.actions[:, None])).squeeze(1)
         loss = compute_td_loss(q, torch.from_numpy(targets), self.config.huber_delta, loss_weights)
-        self.optimizer.zero_grad()
+        self.q.module.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         self.optimizer.step()
         return BatchUpdate(batch, inputs, next_values, targets, targets - q.detach().numpy())
