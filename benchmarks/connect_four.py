@@ -16,9 +16,8 @@ from typing import NamedTuple
 
 from benchmarks.measuring import Figure, format_spread, measure_peak_megabytes, run_command
 from engine.games.connect_four import ConnectFour, find_winner
-from policies.games.connect_four.analysis import DEFAULT_SIMULATIONS, compile_search
 from policies.games.connect_four.evaluator import compute_search_score, load_positions
-from policies.games.connect_four.policy import ConnectFourPolicy
+from policies.games.connect_four.policy import DEFAULT_SIMULATIONS, ConnectFourPolicy
 from policies.policy_file import read_run
 from scripts.connect_four_positions import solve_columns
 
@@ -103,9 +102,9 @@ def measure_recipe(recipe: str, default_seed_count: int, targets: Targets) -> It
     largest_size = max(Path(result["policy"]).stat().st_size for result in results)
     yield Figure("  largest saved run", largest_size / 2**20, " MiB", at_most=32)
 
-    compile_search()
     runs = [read_run(result["policy"]) for result in results]
     trained, untrained = [run.policy for run in runs], [run.history[0].policy for run in runs]
+    trained[0].best_moves("", 1)  # compiles the search
     variants = [
         Variant("with search", trained, DEFAULT_SIMULATIONS),
         Variant("without search", trained, 0),

@@ -29,7 +29,7 @@ AGENTS = ("maze", "maze --recipe planner", "tictactoe")  # so that no screen tra
 SCREENS = (  # how to get there, its landmark, keys to press by turns, and what they toggle
     ("Train", TRAIN, "Training episodes", (UP, DOWN), "›mode"),
     ("Watch", WATCH, "best possible", (RIGHT, LEFT), "Step 1"),
-    ("Play", PLAY, "You are X", ("v",), "values for X"),
+    ("Play", PLAY, "you are X", ("v",), "values for X"),
     ("Race", RACE, "Level 1", ("f",), "░"),
     ("Runs", RUNS, "Runs ·", ("t",), "by time"),
 )

@@ -170,7 +170,7 @@ def _fits_task(
     """Cached, since most runs share a task, and creating it takes longer than reading a file."""
     task = create_task(environment, dict(settings), parse_layout(environment, layout))
     if isinstance(task, GameTask):
-        return model.fits_game(task.game)
+        return model.fits_game(task)
     return isinstance(task, Task) and model.fits_task(task)
 
 

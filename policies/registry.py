@@ -13,7 +13,8 @@ provides all the capabilities that it requires, where "a|b" stands for either:
     bandit      episodes of one action, with no state
     aliased     different states give the same observation, so the best policy can be stochastic
     mirror      two actions, which swap their effects when the observation is negated
-    game-tree   a two-player game that is small enough to enumerate, through `GameTreeTask`
+    game        a two-player `Game`, through `GameTask`
+    game-tree   a game that is small enough to enumerate, through `SmallGameTask`
     bitboards   Connect Four, whose rules compiled code applies through `engine.games.bitboards`
 """
 
@@ -89,6 +90,11 @@ def resolve_environment(environment: str | EnvironmentSpec) -> EnvironmentSpec:
     return find_environment(environment) if isinstance(environment, str) else environment
 
 
+def list_games() -> list[str]:
+    """Return the ids of the two-player games."""
+    return [id for id, environment in ENVIRONMENTS.items() if "game" in environment.provides]
+
+
 _register_maze = partial(
     register_environment,
     provides=("control", "discrete", "model", "maze"),
@@ -106,22 +112,26 @@ _register_maze(
     presets="policies.presets.maze:PRESETS",
     derived_defaults="policies.mazes.defaults:derive_defaults",
 )
-register_environment(
+register_small_game = partial(
+    register_environment,
+    provides=("game", "game-tree"),
+    default_recipe="td-self-play",
+    evaluator="policies.games.tables.evaluator:TableEvaluator",
+    policy="policies.games.tables.policy:TablePolicy",
+    score_meaning="positions played perfectly",
+)
+register_small_game(
     "tictactoe",
-    "engine.environments.tictactoe:TicTacToeTask",
-    ("game-tree",),
-    "Three in a row, learned by playing against itself.",
+    "engine.games.tictactoe:TicTacToeTask",
+    summary="Three in a row, learned by playing against itself.",
     title="tic-tac-toe",
     default_recipe="fast",
-    evaluator="policies.games.tictactoe.evaluator:TicTacToeEvaluator",
-    policy="policies.games.tictactoe.policy:TicTacToePolicy",
     presets="policies.presets.tictactoe:PRESETS",
-    score_meaning="positions played perfectly",
 )
 register_environment(
     "connect-four",
-    "engine.environments.connect_four:ConnectFourTask",
-    ("bitboards",),
+    "engine.games.connect_four:ConnectFourTask",
+    ("game", "bitboards"),
     "Four in a row: too many positions for a table, learned by self-play.",
     title="Connect Four",
     default_recipe="fast",

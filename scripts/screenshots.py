@@ -34,7 +34,7 @@ class Scene(NamedTuple):
 SCENES = {
     "train": Scene("train", "space", "Saved as"),
     "watch": Scene("watch", "right right right", "Step 3"),
-    "connect-four": Scene("connect-four", "", "at full strength", moves="4444435535"),
+    "connect-four": Scene("play", "", "at full strength", "Play Connect Four", moves="4444435535"),
     "play": Scene("play", "right_square_bracket " * 6 + "v q", "last: O"),
 }
 

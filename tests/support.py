@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import structs
 
 from engine import Maze
+from engine.games.tictactoe import TicTacToeTask
 from policies.policy_file import write_run
 from policies.runs.run import StopReason
 from policies.training import train
@@ -22,6 +23,8 @@ COMMAND = str(Path(sys.executable).parent / "rlbook-tui")
 TIMEOUT_SECONDS = float(
     os.environ.get("TEST_TIMEOUT", 60)
 )  # seconds; only a hang, never a slow machine, should fail a test
+
+TICTACTOE, TREE = TicTacToeTask.game, TicTacToeTask().tree
 
 train_cached = cache(train)
 

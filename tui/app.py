@@ -40,7 +40,7 @@ PAGES = (
     PageEntry(
         "play",
         "f4",
-        "tui.screens.play.tictactoe:TicTacToeScreen",
+        "tui.screens.play.screen:PlayScreen",
         "Play tic-tac-toe or Connect Four against an agent",
         shows_scores=True,
     ),
@@ -77,14 +77,6 @@ PAGES = (
         "tui.screens.watch.episode_screen:WatchEpisodeScreen",
         "",
         shares_tab_of="watch",
-    ),
-    PageEntry(
-        "connect-four",
-        "",
-        "tui.screens.play.connect_four:ConnectFourScreen",
-        "",
-        shares_tab_of="play",
-        shows_scores=True,
     ),
 )
 TABS = tuple(page for page in PAGES if not page.shares_tab_of)
@@ -150,7 +142,7 @@ class RLBookApp(AppServices, inherit_bindings=False):
 
         self.job_listeners.append(partial(report_job_problem, self))
         is_welcome_due = not self.request and is_first_launch()
-        page_name = self.request.page_name if self.request else PAGES[0].name
+        page_name = self.request.screen if self.request else PAGES[0].name
         await self.push_screen(page_name)
         self.report_unreadable_scores(page_name)
         if is_welcome_due:
@@ -163,6 +155,7 @@ class RLBookApp(AppServices, inherit_bindings=False):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterator[SystemCommand]:
         from policies.course.figures.catalog import FIGURES
+        from policies.registry import find_environment, list_games
         from tui.navigation import NavigationRequest
         from tui.screens.train.setup import list_all_recipes
 
@@ -170,9 +163,9 @@ class RLBookApp(AppServices, inherit_bindings=False):
         for page in TABS:
             title = f"Go to {page.name.title()} ({page.key.upper()})"
             yield SystemCommand(title, page.summary, partial(self.show_tab, page.name))
-        request = NavigationRequest("play", game="connect-four")
-        summary = "Against an agent that teaches itself"
-        yield SystemCommand("Play Connect Four", summary, partial(self.open_request, request))
+        for game in map(find_environment, list_games()):
+            open_game = partial(self.open_request, NavigationRequest("play", game=game.id))
+            yield SystemCommand(f"Play {game.label}", game.summary, open_game)
         for figure in FIGURES.values():
             request = NavigationRequest("figures", figure_id=figure.id)
             yield SystemCommand(

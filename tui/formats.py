@@ -5,8 +5,6 @@ import re
 
 from engine.settings import Value, format_value
 
-KEYS = "qweasdzxc"  # they lie over the nine squares
-
 DIVERGED = "The values blew up, so the run stopped at its last good checkpoint. Lower the rate."
 
 

@@ -7,7 +7,6 @@ from typing import NamedTuple, Self
 from engine import InputError, Maze
 from policies.models.agent_snapshots import NO_POLICY
 from policies.recipes import Recipe
-from policies.registry import find_environment
 from policies.runs.run import Run
 from policies.training.job import Job
 from tui.views import get_view_class
@@ -32,17 +31,9 @@ class NavigationRequest:
     game: str = ""  # for Play: the id of an environment; by default, that of `run`
     course_item: str = ""  # the id of a challenge or the name of an exercise, for its page
 
-    @property
-    def page_name(self) -> str:
-        """`screen`, except that each game of Play has a page of its own."""
-        game = self.game or (self.run and self.run.info.environment)
-        if self.screen == "play" and game:
-            return get_view_class(find_environment(game)).screen
-        return self.screen
-
     @classmethod
     def from_run(cls, run: Run) -> Self:
-        """The request that opens `run` in the screen for its environment."""
+        """Create the request that opens `run` in the screen for its environment."""
         if not run.info.has_policy:
             raise InputError(NO_POLICY)
         return cls(get_view_class(run.info.environment_spec).screen, run)

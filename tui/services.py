@@ -118,10 +118,10 @@ class AppServices(App[None], inherit_bindings=False):
 
     def open_request(self, request: NavigationRequest) -> None:
         self.request = request
-        if request.page_name == self.get_page_name(self.screen):
+        if request.screen == self.get_page_name(self.screen):
             self.screen.post_message(RequestPending())
         else:
-            self.show_page(request.page_name)
+            self.show_page(request.screen)
 
     def show_notification(self, text: str, *, is_error: bool = False) -> None:
         self.clear_notifications()

@@ -32,20 +32,21 @@ def get_height(board: Bitboards, column: int) -> int:
 
 @compilable
 def get_key(board: Bitboards) -> int:
-    """A number that no other board has."""
+    """Return a number that identifies `board`."""
     return board.own + board.occupied
 
 
 @compilable
 def drop_disc(board: Bitboards, column: int) -> Bitboards:
-    """`column` must not be full. The addition carries up to its lowest empty cell."""
+    """Return `board` after a move in `column`, which must not be full."""
+    # The addition carries up to the column's lowest empty cell.
     occupied = board.occupied | (board.occupied + (1 << _COLUMN_BITS * column))
     return Bitboards(board.own ^ board.occupied, occupied, board.move_count + 1)
 
 
 @compilable
 def _find_threats(discs: int, occupied: int) -> int:
-    """The empty cells that would complete a line of `discs`."""
+    """Return the cells outside `occupied` that would complete a line of `discs`."""
     threats = discs << 1 & discs << 2 & discs << 3  # on top of three
     for step in range(_COLUMN_BITS - 1, _COLUMN_BITS + 2):  # diagonal, horizontal, diagonal
         two_left = discs << step & discs << 2 * step
@@ -75,13 +76,16 @@ def find_legal_columns(board: Bitboards) -> int:
 
 @compilable
 def find_winning_columns(board: Bitboards) -> int:
-    """Those that win at once."""
+    """Return the mask of the columns in which the player to move on `board` wins at once."""
     return _to_columns(_find_playable_cells(board) & _find_threats(board.own, board.occupied))
 
 
 @compilable
 def find_safe_columns(board: Bitboards) -> int:
-    """Those after which the opponent cannot win at once, given that no column wins."""
+    """Return the mask of the columns of `board` after which the opponent cannot win at once.
+
+    The result holds only if the player to move has no winning column.
+    """
     cells = _find_playable_cells(board)
     threats = _find_threats(board.own ^ board.occupied, board.occupied)
     blocks = cells & threats

@@ -3,6 +3,8 @@
 An action is a column counted from 0, and a cell is `(column, row)` from the bottom left corner.
 """
 
+from dataclasses import dataclass
+
 from engine.errors import InputError
 from engine.games.bitboards import (
     COLUMN_COUNT,
@@ -12,6 +14,7 @@ from engine.games.bitboards import (
     find_winning_columns,
     get_height,
 )
+from engine.games.interfaces import GameTask
 
 CELL_COUNT = COLUMN_COUNT * ROW_COUNT
 COLUMN_DIGITS = "1234567"
@@ -28,7 +31,7 @@ LINES: tuple[tuple[Cell, ...], ...] = tuple(
 
 
 def _replay_moves(moves: str) -> tuple[Bitboards, int | None]:
-    """Return the board and the winner, or raise `InputError` at the first illegal move."""
+    """Return the board and the winner after `moves`, or raise `InputError` at an illegal one."""
     if not isinstance(moves, str):
         raise InputError(f'a position is a string of column digits such as "4453", not {moves!r}')
     board, winner = Bitboards(0, 0, 0), None
@@ -47,7 +50,7 @@ def _replay_moves(moves: str) -> tuple[Bitboards, int | None]:
 
 
 def parse_unfinished_position(moves: str) -> Bitboards:
-    """Raise `InputError` if `moves` is illegal or leaves no move to make."""
+    """Return the board after `moves`, or raise `InputError` if they are illegal or end the game."""
     board, winner = _replay_moves(moves)
     if winner is not None:
         raise InputError(f"the game is over: the {('first', 'second')[winner]} player has won")
@@ -57,12 +60,12 @@ def parse_unfinished_position(moves: str) -> Bitboards:
 
 
 def find_winner(moves: str) -> int | None:
-    """0 for the first player, 1 for the second."""
+    """Return the winner after `moves`, if any: 0 for the first player, 1 for the second."""
     return _replay_moves(moves)[1]
 
 
 def get_discs(moves: str) -> dict[Cell, int]:
-    """The player who owns each occupied cell, in the order of the moves."""
+    """Return the player who owns each occupied cell, in the order of `moves`."""
     _replay_moves(moves)
     return {
         (int(digit) - 1, moves.count(digit, 0, index)): index % 2
@@ -71,14 +74,14 @@ def get_discs(moves: str) -> dict[Cell, int]:
 
 
 def find_winning_line(moves: str) -> list[Cell]:
-    """Every cell of a completed line: more than four if the last move completed several."""
+    """Return the cells of every line that `moves` have completed."""
     discs = get_discs(moves)
     complete = (line for line in LINES if {discs.get(cell) for cell in line} in ({0}, {1}))
     return sorted({cell for line in complete for cell in line})
 
 
 class ConnectFour:
-    """These rules as a `Game`."""
+    """A `Game` whose actions are the columns from 0 to 6."""
 
     action_count = COLUMN_COUNT
 
@@ -101,3 +104,10 @@ class ConnectFour:
 
     def get_returns(self, state: str) -> tuple[int, int]:
         return {0: (1, -1), 1: (-1, 1), None: (0, 0)}[find_winner(state)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConnectFourTask(GameTask):
+    game = ConnectFour()
+    player_names = ("●", "○")
+    outcome_names = {0: "first wins", 1: "second wins", 2: "draws"}

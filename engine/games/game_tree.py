@@ -1,56 +1,85 @@
-"""Every reachable tic-tac-toe position, numbered, so that a table over them is an array."""
+"""Every reachable position of a small game, numbered, so that a table over them is an array."""
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from engine.arrays import Ints
 from engine.errors import InputError
-from engine.games.tictactoe import EMPTY_BOARD, PLAYERS, find_winner, get_successors
-from engine.mazes.symmetry import get_cell_permutations
+from engine.games.interfaces import Game, GameTask
 
-POSITION_COUNT = 5478
+MAX_POSITIONS = 200_000
 ILLEGAL = -1
-DRAW, UNFINISHED = 2, 3  # results; 0 and 1 are wins for X and for O
+DRAW, UNFINISHED = 2, 3  # results; 0 and 1 are wins for the first and for the second player
+RETURNS = np.array([1, -1, 0, 0])  # [result] -> the first player's return
 
 
 @dataclass(frozen=True, eq=False)
 class GameTree:
-    boards: list[str]  # sorted, so the empty board is position 0; policy files rely on the order
-    indices: dict[str, int]
-    children: Ints  # [position, cell] -> position, or ILLEGAL
-    depth: Ints  # [position] -> moves made so far; X moves when it is even
+    states: list[Any]  # [position] -> its state; sorted, and policy files rely on the order
+    indices: dict[Any, int]  # state -> its position
+    root: int  # the initial position
+    children: Ints  # [position, action] -> a position, or ILLEGAL
+    players: Ints  # [position] -> the player to move
+    depth: Ints  # [position] -> the most moves that lead to it, so less than any child's
     result: Ints  # [position] -> 0, 1, DRAW or UNFINISHED
-    canonical: Ints  # [position] -> the first position that is a rotation or mirror image of it
 
-    def get_index(self, board: str) -> int:
-        if board.upper() not in self.indices:
-            raise InputError(f"{board!r} is not a position that can arise; try 'X...O....'")
-        return self.indices[board.upper()]
+    def get_index(self, state: Any) -> int:
+        if state not in self.indices:
+            example = self.states[self.children[self.root].max()]
+            raise InputError(f"{state!r} is not a position that can arise; try {example!r}")
+        return self.indices[state]
 
 
 @cache
-def get_game_tree() -> GameTree:
-    successors: dict[str, dict[int, str]] = {}
-    layer = {EMPTY_BOARD}
+def _create_game_tree(game: Game[Any]) -> GameTree:
+    successors: dict[Any, dict[int, Any]] = {}
+    depths: dict[Any, int] = {}
+    layer, depth = {game.get_initial_state()}, 0
     while layer:
-        successors.update((board, get_successors(board)) for board in layer)
-        layer = {child for board in layer for child in successors[board].values()}
+        for state in layer - successors.keys():
+            actions = game.get_legal_actions(state)
+            successors[state] = {action: game.apply_action(state, action) for action in actions}
+            if len(successors) > MAX_POSITIONS:
+                raise InputError(f"the game has more than {MAX_POSITIONS:,} positions")
+        if depth >= len(successors):
+            raise InputError("a position of the game can repeat, so a game might never end")
+        depths.update(dict.fromkeys(layer, depth))
+        layer, depth = {child for state in layer for child in successors[state].values()}, depth + 1
 
-    boards = sorted(successors)
-    indices = {board: index for index, board in enumerate(boards)}
-    children = np.full((len(boards), 9), ILLEGAL, order="F")  # quick to reduce over the cells
-    result = np.full(len(boards), UNFINISHED)
-    for index, board in enumerate(boards):
-        for cell, child in successors[board].items():
-            children[index, cell] = indices[child]
-        if not successors[board]:
-            winner = find_winner(board)
-            result[index] = PLAYERS.index(winner) if winner else DRAW
+    states = sorted(successors)
+    indices = {state: index for index, state in enumerate(states)}
+    children = np.full((len(states), game.action_count), ILLEGAL, order="F")  # quick to reduce
+    result = np.full(len(states), UNFINISHED)
+    for index, state in enumerate(states):
+        for action, child in successors[state].items():
+            children[index, action] = indices[child]
+        if not successors[state]:
+            result[index] = {1: 0, -1: 1, 0: DRAW}[game.get_returns(state)[0]]
+    players = np.array([game.get_current_player(state) for state in states])
+    root, depth_array = indices[game.get_initial_state()], np.array([depths[s] for s in states])
+    return GameTree(states, indices, root, children, players, depth_array, result)
 
-    names = np.array(boards, "S9")
-    marks = names.view("S1").reshape(-1, 9)
-    permuted = np.ascontiguousarray(marks[:, get_cell_permutations((3, 3))]).view("S9")[..., 0]
-    canonical = np.searchsorted(names, permuted).min(axis=1)
-    return GameTree(boards, indices, children, (marks != b".").sum(axis=1), result, canonical)
+
+@dataclass(frozen=True, kw_only=True)
+class SmallGameTask(GameTask):
+    """A game whose positions can all be listed. Its states are sortable, and none can repeat."""
+
+    @property
+    def tree(self) -> GameTree:
+        return _create_game_tree(self.game)
+
+    @property
+    def preview_states(self) -> tuple[Any, ...]:
+        """The states whose values are shown during training."""
+        return (self.game.get_initial_state(),)
+
+    def parse_state(self, state: Any) -> Any:
+        """Convert `state`, as a user may write it, to the form that the rules use."""
+        return state
+
+    def find_canonical_positions(self) -> Ints:
+        """Return, for each position, the first position that is equivalent to it by symmetry."""
+        return np.arange(len(self.tree.states))

@@ -35,3 +35,13 @@ class CheckpointInfo(Struct, frozen=True):
 class Checkpoint:
     info: CheckpointInfo
     policy: Policy
+
+
+def list_distinct_checkpoints(history: list[Checkpoint]) -> list[Checkpoint]:
+    """Return the checkpoints of `history` whose scores are clearly apart, weakest first."""
+    *earlier, final = history
+    distinct = [final]
+    for checkpoint in reversed(earlier):
+        if (checkpoint.info.score or 0) <= (distinct[-1].info.score or 0) - 0.03:
+            distinct.append(checkpoint)
+    return distinct[::-1]

@@ -8,6 +8,7 @@ from msgspec import Struct
 from engine import InputError
 from engine.arrays import Floats
 from engine.environments.interfaces import Actions, Observation, Observations, Task
+from engine.games.interfaces import GameTask
 
 Weights = dict[str, Floats]
 Shapes = dict[str, tuple[int, ...]]
@@ -37,8 +38,8 @@ class Model(Struct, frozen=True, tag_field="kind"):
         """Return whether a stored model of this form can have been trained on `task`."""
         return False
 
-    def fits_game(self, game: object) -> bool:
-        """Return whether a stored model of this form can have been trained on `game`."""
+    def fits_game(self, task: GameTask) -> bool:
+        """Return whether a stored model of this form can have been trained on the game `task`."""
         return False
 
     def compute_action_values(self, weights: Weights, observation: Observation) -> Floats:

@@ -68,7 +68,7 @@ class TracedMove(NamedTuple):
 class GameScene(NamedTuple):
     """The `scene` of a game of self-play."""
 
-    states: list[str]
+    states: list[Any]
     moves: list[TracedMove]
 
 

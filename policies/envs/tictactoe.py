@@ -9,16 +9,10 @@ from pettingzoo.utils.env_logger import EnvLogger
 
 from engine import InputError
 from engine.arrays import Ints
-from engine.games.tictactoe import (
-    EMPTY_BOARD,
-    PLAYERS,
-    apply_move,
-    find_winner,
-    get_current_mark,
-    get_legal_moves,
-)
+from engine.games.tictactoe import EMPTY_BOARD, PLAYERS, TicTacToe
 from policies.envs.rendering import RENDER_MODES, check_render_mode
 
+GAME = TicTacToe()
 MARKS = dict(zip(("player_0", "player_1"), PLAYERS, strict=True))
 
 
@@ -65,7 +59,7 @@ class TicTacToeEnv(AECEnv[str, Any, Any]):
         cells = np.array(list(self.board)).reshape(3, 3)
         own_marks = cells == MARKS[agent]
         mask = np.zeros(9, np.int8)
-        mask[get_legal_moves(self.board)] = get_current_mark(self.board) == MARKS[agent]
+        mask[GAME.get_legal_actions(self.board)] = agent == self._get_mover()
         return {
             "observation": np.dstack([own_marks, ~own_marks & (cells != ".")]).astype(np.int8),
             "action_mask": mask,
@@ -79,12 +73,14 @@ class TicTacToeEnv(AECEnv[str, Any, Any]):
             return
         if action is None:
             raise InputError("action must be a cell from 0 to 8 until the agent has terminated")
-        self.board = apply_move(self.board, int(action))
-        if winner := find_winner(self.board):
-            self.rewards = {agent: 1.0 if mark == winner else -1.0 for agent, mark in MARKS.items()}
-            self._accumulate_rewards()
-        self.terminations = dict.fromkeys(MARKS, not get_legal_moves(self.board))
-        self.agent_selection = self.possible_agents[PLAYERS.index(get_current_mark(self.board))]
+        self.board = GAME.apply_action(self.board, int(action))
+        self.rewards = dict(zip(MARKS, map(float, GAME.get_returns(self.board)), strict=True))
+        self._accumulate_rewards()
+        self.terminations = dict.fromkeys(MARKS, not GAME.get_legal_actions(self.board))
+        self.agent_selection = self._get_mover()
+
+    def _get_mover(self) -> str:
+        return self.possible_agents[GAME.get_current_player(self.board)]
 
     def render(self) -> str | None:
         if not self._has_reset:
@@ -93,4 +89,4 @@ class TicTacToeEnv(AECEnv[str, Any, Any]):
         return "\n".join(rows) if self.render_mode == "ansi" else None
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """Do nothing, since the environment holds no resource."""

@@ -1,6 +1,7 @@
 """An n-tuple network for Connect Four. `policies.components.n_tuples` computes its values."""
 
-from engine.games.connect_four import LINES, ConnectFour
+from engine.games.connect_four import LINES, ConnectFourTask
+from engine.games.interfaces import GameTask
 from policies.core.model import Model, Shapes
 
 TUPLES = LINES  # the 69 lines of four cells
@@ -16,5 +17,5 @@ class NTuples(Model, frozen=True, tag="n-tuples"):
             "output": (2, HIDDEN_UNIT_COUNT),
         }
 
-    def fits_game(self, game: object) -> bool:
-        return isinstance(game, ConnectFour)
+    def fits_game(self, task: GameTask) -> bool:
+        return isinstance(task, ConnectFourTask)

@@ -20,7 +20,6 @@ from policies.core.metrics import Metrics
 from policies.core.policy import Policy
 from policies.core.specs import EnvironmentSpec
 from policies.curve import Column
-from policies.games.tictactoe.policy import TicTacToePolicy
 from policies.models.agent_snapshots import CurvesOnly
 from policies.registry import create_gym_spec, find_environment
 from policies.runs.stored_models import AnyModel
@@ -131,22 +130,6 @@ class Run:
         return np.column_stack([self.metrics[column.name.lower()] for column in Column])
 
     @property
-    def table(self) -> TicTacToePolicy:
-        """The policy of a run that is known to be for tic-tac-toe."""
-        assert isinstance(self.policy, TicTacToePolicy)
-        return self.policy
-
-    @property
     def history(self) -> list[Checkpoint]:
         """The checkpoints, then the final policy."""
         return [*self.checkpoints, Checkpoint(self.info.final_checkpoint, self.policy)]
-
-    @property
-    def levels(self) -> list[Checkpoint]:
-        """Opponents from weakest to strongest: the checkpoints whose scores are clearly apart."""
-        *earlier, final = self.history
-        levels = [final]
-        for checkpoint in reversed(earlier):
-            if (checkpoint.info.score or 0) <= (levels[-1].info.score or 0) - 0.03:
-                levels.append(checkpoint)
-        return levels[::-1]

@@ -5,15 +5,12 @@ import numpy as np
 import pytest
 
 from engine import InputError
-from engine.games.game_tree import DRAW, UNFINISHED, get_game_tree
+from engine.games.game_tree import DRAW, UNFINISHED
 from engine.games.tictactoe import (
     EMPTY_BOARD,
-    apply_move,
+    TicTacToeTask,
     find_winner,
     find_winning_line,
-    get_current_mark,
-    get_legal_moves,
-    get_successors,
 )
 from engine.solvers.minimax import (
     compute_loss_probabilities,
@@ -21,39 +18,41 @@ from engine.solvers.minimax import (
     compute_optimal_moves,
 )
 
+TICTACTOE, TREE = TicTacToeTask.game, TicTacToeTask().tree
+
 
 def test_x_moves_first_and_turns_alternate():
-    assert apply_move(apply_move(EMPTY_BOARD, 0), 4) == "X...O...."
-    assert get_current_mark("X...O....") == "X"
+    assert TICTACTOE.apply_action(TICTACTOE.apply_action(EMPTY_BOARD, 0), 4) == "X...O...."
+    assert TICTACTOE.get_current_player("X...O....") == 0
 
 
 def test_a_taken_square_cannot_be_played_again():
     with pytest.raises(InputError, match="not free"):
-        apply_move("X........", 0)
+        TICTACTOE.apply_action("X........", 0)
 
 
 def test_nothing_is_legal_after_a_win():
     board = "XXXOO...."
-    assert (find_winner(board), find_winning_line(board), get_legal_moves(board)) == (
+    assert (find_winner(board), find_winning_line(board), TICTACTOE.get_legal_actions(board)) == (
         "X",
         (0, 1, 2),
         [],
     )
     with pytest.raises(InputError, match="over"):
-        apply_move(board, 8)
+        TICTACTOE.apply_action(board, 8)
 
 
 def test_the_counts_of_positions():
-    tree = get_game_tree()
-    assert len(tree.boards) == 5478
-    assert len(set(tree.canonical.tolist())) == 765
+    tree = TREE
+    assert len(tree.states) == 5478
+    assert len(set(TicTacToeTask().find_canonical_positions().tolist())) == 765
     assert Counter(tree.result.tolist()) == {UNFINISHED: 4520, 0: 626, 1: 316, DRAW: 16}
 
 
 @cache
 def count_results(board, weigh_evenly):
     """X's wins, O's wins and draws below this board: as counts of games, or as chances."""
-    children = get_successors(board).values()
+    children = [TICTACTOE.apply_action(board, cell) for cell in TICTACTOE.get_legal_actions(board)]
     if not children:
         return np.array([find_winner(board) == each for each in ("X", "O", None)], float)
     total = sum(count_results(child, weigh_evenly) for child in children)
@@ -79,18 +78,18 @@ def test_random_against_random():
     ],
 )
 def test_perfect_play(board, result, moves):
-    position = get_game_tree().get_index(board)
-    assert compute_minimax_values()[position] == result
-    assert np.flatnonzero(compute_optimal_moves()[position]).tolist() == moves
+    position = TREE.get_index(board)
+    assert compute_minimax_values(TREE)[position] == result
+    assert np.flatnonzero(compute_optimal_moves(TREE)[position]).tolist() == moves
 
 
 @pytest.mark.parametrize("seat", [0, 1])
 def test_perfect_play_cannot_be_beaten_and_random_play_can(seat):
-    assert compute_loss_probabilities(compute_optimal_moves(), seat)[0] == 0
-    assert compute_loss_probabilities(get_game_tree().children >= 0, seat)[0] > 0.9
+    assert compute_loss_probabilities(TREE, compute_optimal_moves(TREE), seat)[0] == 0
+    assert compute_loss_probabilities(TREE, TREE.children >= 0, seat)[0] > 0.9
 
 
 @pytest.mark.parametrize("board", ["XX.......", "O........", "XXXOOO...", "X", "123456789"])
 def test_a_board_that_cannot_arise_is_refused(board):
     with pytest.raises(InputError, match="not a position"):
-        get_game_tree().get_index(board)
+        TREE.get_index(board)

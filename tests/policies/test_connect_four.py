@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
@@ -8,14 +9,15 @@ import pytest
 from engine import InputError
 from engine.games.connect_four import LINES, ConnectFour
 from policies import load
-from policies.games.connect_four.analysis import ColumnAnalysis, find_best_columns
+from policies.games.analysis import MoveAnalysis, find_best_actions
 from policies.games.connect_four.evaluator import compute_score, load_positions
-from policies.games.connect_four.levels import (
+from policies.games.levels import (
     compute_rating_difference,
     list_levels,
     measure_ratings,
 )
-from policies.games.connect_four.matches import play_games
+from policies.games.matches import play_match
+from policies.games.review import review_game
 from tests.support import save_run, train_connect_four
 
 GAME = ConnectFour()
@@ -52,11 +54,11 @@ def test_what_the_search_proves_agrees_with_the_labels(run):
     for moves, optimal_columns in load_positions().items():
         if len(moves) >= 28:
             analysis = run.policy.analyze_position(moves, 5000)
-            result = analysis.columns[analysis.best_columns[0]].result
+            result = analysis.moves[analysis.best_actions[0]].result
             results.append(result)
-            for number, column in analysis.columns.items():
+            for action, column in analysis.moves.items():
                 if None not in (result, column.result):
-                    assert (column.result == result) == (number in optimal_columns)
+                    assert (column.result == result) == (action + 1 in optimal_columns)
     assert results.count(0) > 5
     assert results.count(1) > 5
     assert results.count(-1) == 0  # a lost position allows no error, so it is not in the set
@@ -70,19 +72,22 @@ def test_a_search_over_values_that_overflow_plays_a_legal_move(run):
 
 def test_even_an_untrained_search_finds_a_double_threat(run):
     analysis = run.history[0].policy.analyze_position("4455", 2000)
-    assert analysis.best_columns in ([3], [6])
+    assert analysis.best_actions in ([2], [5])
     assert analysis.value == 1
-    assert GAME.get_returns("4455" + "".join(map(str, analysis.expected_line))) == (1, -1)
+    assert GAME.get_returns(reduce(GAME.apply_action, analysis.expected_line, "4455")) == (1, -1)
 
 
-def test_a_search_spends_its_budget_unless_it_is_stopped(run):
-    def count_visits(*arguments):
-        analysis = run.policy.analyze_position("4", *arguments)
-        return sum(column.visits for column in analysis.columns.values())
+@pytest.mark.parametrize("simulations", [1, 2500])
+def test_a_search_spends_its_budget(run, simulations):
+    analysis = run.policy.analyze_position("4", simulations)
+    assert sum(move.visits for move in analysis.moves.values()) == simulations
 
-    assert count_visits(1) == 1
-    assert count_visits(2500) == 2500
-    assert 0 < count_visits(100_000, lambda: True) <= 1000
+
+def test_a_search_explores_equal_moves_equally(run):
+    """With equal values and priors, the selection rule takes the least visited move."""
+    weights = {name: 0 * each for name, each in run.policy.weights.items()}
+    analysis = replace(run.policy, weights=weights).analyze_position("", 70)
+    assert [move.visits for move in analysis.moves.values()] == [10] * 7
 
 
 @pytest.mark.parametrize("simulations", [0, 1, 100])
@@ -93,8 +98,8 @@ def test_it_takes_a_win_and_blocks_a_threat(run, simulations):
 
 @pytest.mark.parametrize(("value", "expected"), [(-0.2, [1]), (0.2, [2])])
 def test_a_proven_draw_is_taken_unless_another_move_promises_more(value, expected):
-    columns = {1: ColumnAnalysis(0, 0, 3, 0), 2: ColumnAnalysis(0, value, 90, None)}
-    assert find_best_columns(columns | {3: ColumnAnalysis(0, -1, 500, -1)}) == expected
+    columns = {1: MoveAnalysis(0, 0, 3, 0), 2: MoveAnalysis(0, value, 90, None)}
+    assert find_best_actions(columns | {3: MoveAnalysis(0, -1, 500, -1)}) == expected
 
 
 @pytest.mark.parametrize(
@@ -115,30 +120,34 @@ def test_the_contributions_of_the_lines_add_up_to_the_value(run):
 
 
 def test_a_game_is_evaluated_for_the_first_player(run):
-    assert run.policy.evaluate_game("12121232")[-2:] == [-1, -1]
-    assert run.policy.evaluate_game("12121232")[6] == 1  # the win that it missed
+    values = review_game(run.policy, ["12121232"[:count] for count in range(9)], 0).values
+    assert values[-2:] == [-1, -1]
+    assert values[6] == 1  # the win that it missed
     preview = run.policy.create_preview(None)
     assert preview.values[-1] == GAME.get_returns(preview.moves)[0]
     assert not GAME.get_legal_actions(preview.moves)
 
 
+def list_choices(player, moves):
+    return player.list_choices(player.analyze_position(moves))
+
+
 def test_levels_rise_from_one_that_overlooks_threats(run):
-    levels, rng = list_levels(run.history), np.random.default_rng(0)
-    assert [level.episodes for level in levels] == sorted(level.episodes for level in levels)
-    assert len({(level.episodes, *level.player[1:]) for level in levels}) >= 5
-    assert {levels[0].player.select_column("12121", rng) for _ in range(30)} > {1}
-    assert {levels[1].player.select_column("12121", rng) for _ in range(30)} == {1}
-    assert play_games(levels[0].player, levels[4].player, 10, 0).second_wins >= 9
+    levels = list_levels(run.history)
+    episodes = [level.checkpoint.info.episodes for level in levels]
+    assert episodes == sorted(episodes)
+    assert len({(level.checkpoint, *level.player[1:]) for level in levels}) >= 5
+    assert list_choices(levels[0].player, "12121") == list(range(7))
+    assert list_choices(levels[1].player, "12121") == [0]
+    assert play_match(levels[0].player, levels[4].player, 20, 0).second_wins >= 18
 
 
 def test_ratings_come_from_play(run):
     assert compute_rating_difference(7, 9) == pytest.approx(400 * math.log10(3))
     weakest, *_, stronger = list_levels(run.history)[:5]
-    low, high = measure_ratings([weakest, stronger])
+    low, high = measure_ratings([weakest.player, stronger.player])
     assert high > low + 300
-    assert measure_ratings([weakest, stronger], lambda: True) is None
 
 
 def test_a_level_varies_its_games(run):
-    rng, player = np.random.default_rng(0), list_levels(run.history)[1].player
-    assert len({player.select_column("12", rng) for _ in range(20)}) > 1
+    assert len(list_choices(list_levels(run.history)[1].player, "12")) > 1

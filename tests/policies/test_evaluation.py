@@ -7,23 +7,22 @@ import numpy as np
 import pytest
 
 from engine import InputError
-from engine.games.game_tree import get_game_tree
-from engine.games.tictactoe import EMPTY_BOARD, apply_move, find_winner, get_current_mark
+from engine.games.tictactoe import EMPTY_BOARD, find_winner
 from engine.mazes.gallery import BOOK_MAZE, GALLERY
 from engine.mazes.modes import get_training_mazes
 from engine.mazes.rollout import get_outcome
-from engine.solvers.minimax import compute_optimal_moves
+from engine.solvers.minimax import compute_optimal_moves, compute_result_probabilities
 from engine.solvers.shortest_path import find_shortest_route
-from policies.games.tictactoe.grading import (
+from policies.games.levels import list_levels
+from policies.games.matches import Player, play_match
+from policies.games.review import review_game
+from policies.games.tables.evaluator import (
     BestResponse,
-    Blunder,
     compute_table_score,
-    find_losing_move,
-    play_match,
 )
 from policies.mazes.evaluator import MazeEvaluator
 from policies.training import train
-from tests.support import train_cached
+from tests.support import TICTACTOE, TREE, train_cached
 
 
 def test_the_maze_evaluator_agrees_with_walking_every_board():
@@ -61,10 +60,10 @@ def test_a_policy_says_why_it_cannot_read_a_maze():
 
 
 def test_a_position_counts_only_if_every_move_that_it_might_choose_is_optimal():
-    policy, tree = train_cached("tictactoe", "book", episodes=500).policy, get_game_tree()
+    policy, tree = train_cached("tictactoe", "book", episodes=500).policy, TREE
     right = [
-        compute_optimal_moves()[tree.get_index(board), moves].all()
-        for board in tree.boards
+        compute_optimal_moves(TREE)[tree.get_index(board), moves].all()
+        for board in tree.states
         if (moves := policy.best_moves(board))
     ]
     assert len(right) == 4520
@@ -72,43 +71,51 @@ def test_a_position_counts_only_if_every_move_that_it_might_choose_is_optimal():
 
 
 def list_boards(cells):
-    return list(accumulate(cells, apply_move, initial=EMPTY_BOARD))
+    return list(accumulate(cells, TICTACTOE.apply_action, initial=EMPTY_BOARD))
 
 
 def test_a_forced_loss_holds_whatever_the_table_picks():
     policy = train_cached("tictactoe", "book").policy
-    best_response = BestResponse(policy, "O")
+    best_response = BestResponse(policy, 1)
 
     def find_winners(board):
         if find_winner(board) or "." not in board:
             return {find_winner(board)}
         cells = (
             policy.best_moves(board)
-            if get_current_mark(board) == "O"
+            if TICTACTOE.get_current_player(board) == 1
             else best_response.find_winning_moves(board)[:1]
         )
-        return set().union(*(find_winners(apply_move(board, cell)) for cell in cells))
+        return set().union(*(find_winners(TICTACTOE.apply_action(board, cell)) for cell in cells))
 
     assert find_winners(EMPTY_BOARD) == {"X"}
     assert find_winner(list_boards(best_response.find_winning_moves())[-1]) == "X"
 
 
-@pytest.mark.parametrize("seat", "XO")
+@pytest.mark.parametrize("seat", [0, 1])
 def test_a_perfect_table_has_no_best_response(seat):
     best_response = BestResponse(train_cached("tictactoe").policy, seat)
     assert (best_response.get_win_probability(), best_response.find_winning_moves()) == (0, [])
 
 
 def test_the_losing_move_is_the_one_that_gave_up_the_draw():
-    assert find_losing_move(list_boards([0, 1, 4, 8, 6, 2, 3])) == Blunder(
-        move=2, cell=1, better=[4]
-    )
-    assert find_losing_move(list_boards([4, 0, 1, 7, 6, 2, 5, 3, 8])) is None
+    policy = train_cached("tictactoe").policy
+    review = review_game(policy, list_boards([0, 1, 4, 8, 6, 2, 3]), 0)
+    assert (review.turning_point, review.saving_actions) == (1, [4])
+    review = review_game(policy, list_boards([4, 0, 1, 7, 6, 2, 5, 3, 8]), 0)
+    assert review.blunders == review.saving_actions == []
 
 
 def test_in_a_match_the_perfect_table_never_loses():
-    perfect, weak = train_cached("tictactoe").policy, train_cached("tictactoe").levels[0].policy
+    weak, *_, perfect = (level.player for level in list_levels(train_cached("tictactoe").history))
     as_x, as_o = play_match(perfect, weak, 500, seed=0), play_match(weak, perfect, 500, seed=0)
     assert as_x.second_wins == as_o.first_wins == 0
     assert min(as_x.first_wins, as_o.second_wins) > 100
     assert sum(as_x) == 500
+
+
+def test_a_long_match_has_the_exact_rates_of_its_players():
+    untrained = train_cached("tictactoe").history[0].policy
+    expected = compute_result_probabilities(TREE, (untrained.choices, untrained.choices))
+    match = play_match(Player(untrained), Player(untrained), 1_000_000, seed=0)
+    assert np.array(match) / 1_000_000 == pytest.approx(expected, abs=0.002)

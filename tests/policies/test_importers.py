@@ -10,7 +10,6 @@ import pytest
 import torch
 
 from engine import InputError
-from engine.games.game_tree import get_game_tree
 from engine.mazes.gallery import BOOK_MAZE
 from engine.mazes.maze_set import MazeSet
 from policies.policy_file import read_run
@@ -19,7 +18,7 @@ from policies.storage.importers import import_files
 from policies.storage.importers.value_table import encode_position
 from policies.training.job import Job
 from policies.training.trainer import Trainer
-from tests.support import have_equal_weights, save_run, train_cached
+from tests.support import TREE, have_equal_weights, save_run, train_cached
 
 
 def build_network(hidden=150):
@@ -47,7 +46,7 @@ def test_positions_are_numbered_in_base_three():
 
 def pickle_table(player, protocol=4, numpy_1=False):
     values = train_cached("tictactoe", "book", episodes=500).policy.weights["values"][player]
-    keys = (np.float64(encode_position(board)) for board in get_game_tree().boards)
+    keys = (np.float64(encode_position(board)) for board in TREE.states)
     data = pickle.dumps(dict(zip(keys, values.tolist(), strict=True)), protocol)
     return data.replace(b"numpy._core", b"numpy.core") if numpy_1 else data
 
@@ -68,7 +67,8 @@ def test_both_tables_are_imported_in_any_order(pickle_options, tmp_path):
 def test_a_single_table_plays_its_own_seat_as_it_did(player, board, tmp_path):
     (path := tmp_path / "table.bin").write_bytes(pickle_table(player))
     original = train_cached("tictactoe", "book", episodes=500).policy
-    assert import_files([path]).run.policy.get_move_values(board) == original.get_move_values(board)
+    values = import_files([path]).run.policy.get_action_values(board)
+    assert values.tolist() == original.get_action_values(board).tolist()
 
 
 def test_an_imported_run_can_be_trained_further(tmp_path):
@@ -211,7 +211,7 @@ KEY_FORMATS = {
 @pytest.mark.parametrize("player", [0, 1])
 def test_other_keys_give_the_same_table(key_format, player, tmp_path):
     expected = train_cached("tictactoe", "book", episodes=500).policy.weights["values"][player]
-    keys = map(KEY_FORMATS[key_format], get_game_tree().boards)
+    keys = map(KEY_FORMATS[key_format], TREE.states)
     (path := tmp_path / "table").write_bytes(pickle.dumps(dict(zip(keys, expected, strict=True))))
     assert np.array_equal(import_files([path]).run.policy.weights["values"][player], expected)
 
@@ -226,7 +226,8 @@ def test_other_keys_give_the_same_table(key_format, player, tmp_path):
 def test_a_partial_table_says_what_was_assumed(table, assumption, other_value, tmp_path):
     (path := tmp_path / "table").write_bytes(pickle.dumps(table))
     run, notes, _ = import_files([path])
-    assert run.policy.get_move_values("." * 9) == dict.fromkeys(range(9), other_value) | {4: 0.3}
+    values = run.policy.get_action_values("." * 9).tolist()
+    assert values == [other_value] * 4 + [0.3] + [other_value] * 4
     assert assumption in notes[0]
     assert run.policy.best_moves("XX.OO.X..") == [5]  # as O, it takes its win
 

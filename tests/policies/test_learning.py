@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from engine import Maze
-from engine.games.game_tree import UNFINISHED, get_game_tree
-from engine.games.tictactoe import EMPTY_BOARD, find_winner, get_successors
+from engine.games.game_tree import UNFINISHED
+from engine.games.tictactoe import EMPTY_BOARD, find_winner
 from engine.mazes.gallery import BOOK_MAZE, GALLERY
 from engine.mazes.generators import generate_maze
 from engine.mazes.maze_set import MazeSet
@@ -13,12 +13,13 @@ from engine.mazes.modes import get_training_mazes
 from engine.mazes.rollout import get_outcome
 from engine.solvers.shortest_path import find_shortest_route
 from policies.core.metrics import get_outcome_counts, get_row, to_fractions
-from policies.games.tictactoe.grading import BestResponse, play_match
+from policies.games.matches import Player, play_match
+from policies.games.tables.evaluator import BestResponse
 from policies.mazes.evaluator import MazeEvaluator
 from policies.training import train
 from policies.training.job import Job
 from policies.training.trainer import Trainer
-from tests.support import train_cached
+from tests.support import TICTACTOE, TREE, train_cached
 
 
 def test_the_books_network_fails_after_ten_episodes_and_is_shortest_after_a_thousand():
@@ -107,10 +108,11 @@ def test_fast_self_play_is_perfect(seed):
 
 
 def test_the_fast_table_takes_any_win_at_once_and_varies_its_play():
-    policy, tree = train_cached("tictactoe").policy, get_game_tree()
+    policy, tree = train_cached("tictactoe").policy, TREE
     for position in np.flatnonzero(tree.result == UNFINISHED):
-        board = tree.boards[position]
-        if wins := {cell for cell, after in get_successors(board).items() if find_winner(after)}:
+        board = tree.states[position]
+        cells = TICTACTOE.get_legal_actions(board)
+        if wins := {cell for cell in cells if find_winner(TICTACTOE.apply_action(board, cell))}:
             assert set(policy.best_moves(board)) <= wins
     assert len(policy.best_moves(EMPTY_BOARD)) > 4
 
@@ -119,6 +121,6 @@ def test_the_books_self_play_matches_the_published_rates_and_shares_their_flaw()
     run = train_cached("tictactoe", "book")
     x_wins, o_wins, _ = to_fractions(get_outcome_counts(get_row(run.metrics, -1)))
     assert (round(x_wins, 2), round(o_wins, 2)) == (0.03, 0.01)
-    assert play_match(run.policy, run.policy, 1000, seed=0) == (0, 0, 1000)
-    assert BestResponse(run.policy, "O").get_win_probability() == 1
+    assert play_match(Player(run.policy), Player(run.policy), 1000, seed=0) == (0, 0, 1000)
+    assert BestResponse(run.policy, 1).get_win_probability() == 1
     assert 0.8 < run.info.score < 0.9

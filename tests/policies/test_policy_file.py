@@ -17,7 +17,7 @@ from engine.mazes.modes import get_evaluation_mazes
 from engine.solvers.shortest_path import find_shortest_route
 from policies import load
 from policies.curve import Column
-from policies.games.tictactoe.grading import compute_table_score
+from policies.games.tables.evaluator import compute_table_score
 from policies.mazes.evaluator import MazeEvaluator
 from policies.policy_file import MAX_BYTES, read_run, write_run
 from policies.runs.maze_runs import create_maze_task

@@ -11,8 +11,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from engine import InputError, Maze
 from engine.mazes.generators import generate_maze
 from engine.mazes.modes import get_evaluation_mazes
+from policies.core.checkpoint import list_distinct_checkpoints
 from policies.curve import Column
-from policies.games.tictactoe.grading import compute_table_score
+from policies.games.tables.evaluator import compute_table_score
 from policies.mazes.evaluator import MazeEvaluator
 from policies.policy_file import read_run
 from policies.runs.run import StopReason
@@ -77,7 +78,7 @@ def test_checkpoints_and_the_curve_are_bounded_and_dense_at_the_start():
 
 
 def test_levels_are_real_earlier_agents_with_their_measured_scores():
-    levels = train_cached("tictactoe").levels
+    levels = list_distinct_checkpoints(train_cached("tictactoe").history)
     scores = [compute_table_score(level.policy) for level in levels]
     assert scores == [level.info.score for level in levels] == sorted(scores)
     assert scores[0] < 0.75

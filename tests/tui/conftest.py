@@ -3,11 +3,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from policies.games.connect_four.levels import FIRST_RATING, LEVEL_COUNT
+from policies.games.levels import FIRST_RATING, NAMED_LEVELS
 from policies.processes import child_process
 from policies.training.pool import WorkerPool
 from tests.support import create_untrained_run, save_run
-from tui.screens.play.connect_four_ratings import store_level_ratings
+from tui.screens.play.record import store_level_ratings
 from tui.state.score_keeper import ScoreKeeper
 
 
@@ -15,7 +15,7 @@ from tui.state.score_keeper import ScoreKeeper
 def connect_four(home):
     """The path of a run with rated levels, so that Play neither trains nor measures."""
     run = create_untrained_run()
-    store_level_ratings(ScoreKeeper(), run, [FIRST_RATING] * LEVEL_COUNT)
+    store_level_ratings(ScoreKeeper(), run, [FIRST_RATING] * len(NAMED_LEVELS))
     return save_run(run, home / "untrained.safetensors")
 
 

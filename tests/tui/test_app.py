@@ -104,11 +104,11 @@ async def test_paging_before_a_list_is_laid_out_does_no_harm(keys):
 async def test_tabs_and_keys_can_be_clicked(table):
     async with open_app() as user:
         await user.click("Play")
-        await user.click("swap sides")
-        assert "You are O" in user.text
+        await user.click("v values")
+        assert "values for X" in user.text
         await user.click("Train")
         await user.click("Play")
-        assert "You are O" in user.text
+        assert "values for X" in user.text
 
 
 async def test_a_new_theme_reaches_screens_that_are_hidden_or_not_yet_opened(table):
@@ -161,12 +161,12 @@ async def test_the_key_bar_keeps_the_main_keys_and_the_others_still_work():
 
 
 async def test_the_palette_opens_without_moves_but_finds_them(connect_four):
-    async with open_app("connect-four") as user:
+    async with open_app("play", game="connect-four") as user:
         await user.press("ctrl+p")
         await user.wait_for_text("(n)")
         assert not re.search(r"\(\d\)", user.text)
-        user.screen.query_one("Input").value = "drop"
-        await user.wait_for_text("Drop (2)")
+        user.screen.query_one("Input").value = "move"
+        await user.wait_for_text("Move (2)")
 
 
 async def test_a_hidden_screen_takes_the_layout_of_the_new_size():
@@ -232,7 +232,7 @@ COURSE_ITEMS = [
     ("trial", "cliff-return"),
     ("prediction", "value-backup"),
     ("exercise", "sarsa"),
-    ("connect-four", ""),
+    ("play", "connect-four"),
     ("course", "race"),
     ("prediction", "next-arrow"),
     ("duel", "mountain-car"),
@@ -261,7 +261,9 @@ async def test_a_random_walk_of_keys_clicks_and_resizes(table, planner, connect_
                 while len(user.app.screen_stack) > 2:
                     await user.pilot.press("escape")
                 page, item = next(destinations)
-                if (page, item) in COURSE_ITEMS:
+                if page == "play":
+                    user.app.open_request(NavigationRequest(page, game=item))
+                elif (page, item) in COURSE_ITEMS:
                     user.app.open_request(NavigationRequest(page, course_item=item))
                 else:
                     user.app.show_page(page)

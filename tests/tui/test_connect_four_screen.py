@@ -9,8 +9,10 @@ import pytest
 from msgspec import structs
 
 from policies.core.update_trace import format_term
-from policies.games.connect_four.levels import FIRST_RATING, LEVEL_COUNT
-from policies.games.connect_four.matches import Player
+from policies.games.analysis import Analysis, MoveAnalysis
+from policies.games.levels import FIRST_RATING, NAMED_LEVELS, compute_rating_change
+from policies.games.matches import Player
+from policies.games.review import review_values
 from policies.processes.function_process import FunctionProcess
 from policies.runs.run import StopReason
 from policies.storage.score_store import add_scores, read_scores
@@ -22,14 +24,12 @@ from tests.support import create_untrained_run, save_run, wait_until
 from tests.tui.driver import LARGE, open_app
 from tests.tui.test_views import create_report, draw_text, start_trainer
 from tui.drawing.connect_four_board import BoardScene, draw_board
-from tui.screens.play.connect_four_analysis import find_blunders, find_turning_point
-from tui.screens.play.connect_four_ratings import compute_rating_change
 from tui.state.training_manager import TrainingManager
 
 
 @pytest.fixture(autouse=True)
 def shorten_animation(monkeypatch):
-    monkeypatch.setattr("tui.screens.play.connect_four.FRAMES_PER_SECOND", 1000)
+    monkeypatch.setattr("tui.screens.play.screen.FRAMES_PER_SECOND", 1000)
 
 
 @pytest.fixture(autouse=True)
@@ -120,7 +120,7 @@ async def test_a_hint_shows_the_winning_column_and_leaves_the_game_unrated(conne
         await set_position(user, "121212")
         await user.press("h")
         assert "Hint: column 1. It forces a win." in user.get_text("#game")
-        assert re.search(r"★ 1 \+1.00 \S+ win 2", user.get_text("#why"))
+        assert re.search(r"★ 1 \+1.00 (\S+ )?win 2", user.get_text("#why"))
         assert "expects ●1" in user.get_text("#why")
         await user.press("1 enter w")
         assert f"rated {FIRST_RATING}" in user.get_text("#board")
@@ -152,7 +152,7 @@ async def test_a_lost_game_can_be_reviewed_and_retried_from_its_turning_point(co
 async def test_the_review_marks_every_blunder_of_both_players(connect_four):
     async with open_game() as user:
         await set_position(user, "121212776655" + "1")  # moves 7 to 12 each miss a win and a block
-        review = user.screen.session.analyzer.review
+        review = user.screen.session.analyzer.review.result
         assert set(range(6, 12)) <= set(review.blunders)
         assert user.get_text("#board").count("?") >= 6
         assert f"{len(review.blunders)} blunders (?)" in user.get_text("#game")
@@ -174,22 +174,23 @@ async def test_keys_work_while_it_thinks_and_an_outdated_move_is_discarded(
 ):
     release = threading.Event()
 
-    def select_column(self, moves, rng):
+    def copy_last_move(self, moves):
         release.wait()
-        return int(moves[-1])
+        action = int(moves[-1]) - 1
+        return Analysis({action: MoveAnalysis(0, 0)}, [action], [action])
 
-    monkeypatch.setattr(Player, "select_column", select_column)
+    monkeypatch.setattr(Player, "analyze_position", copy_last_move)
     async with open_game() as user:
         await user.pilot.press("4")
         await user.wait_until(lambda: user.app.workers)
         await user.pilot.press("u", "2", "6")
-        assert "Thinking… last: ● in 2 Your next disc goes in column 6." in user.get_text("#game")
+        assert "Thinking… last: ● in 2 Your next move is column 6." in user.get_text("#game")
         release.set()
         await user.wait_until(lambda: user.screen.session.board == "2266")
 
 
 async def test_two_agents_play_each_other_and_nothing_is_recorded(connect_four, monkeypatch):
-    monkeypatch.setattr("tui.screens.play.connect_four.FRAMES_PER_SECOND", 0.001)
+    monkeypatch.setattr("tui.screens.play.screen.FRAMES_PER_SECOND", 0.001)
     scores = read_scores()
     async with open_game() as user:
         await user.press("m down enter")
@@ -217,7 +218,7 @@ async def test_from_an_empty_directory_it_moves_at_once_and_grows_stronger(submi
         run = change_info(create_untrained_run(), score=0.9, episodes=7000)
         save_run(run, handle.path)
         user.screen.handle_job_update(handle)
-        await user.wait_until(lambda: session.agent.level.episodes == 7000)
+        await user.wait_until(lambda: session.agent.checkpoint.info.episodes == 7000)
         assert (session.level, len(session.board), session.agent.handle) == (5, 1, handle)
 
 
@@ -225,9 +226,9 @@ async def test_a_game_is_rated_once_the_levels_are_and_they_are_measured_once(
     submitted_handles, monkeypatch
 ):
     calls = []
-    ratings = [FIRST_RATING + 400 * index for index in range(LEVEL_COUNT)]
+    ratings = [FIRST_RATING + 400 * index for index in range(len(NAMED_LEVELS))]
     monkeypatch.setattr(
-        "tui.screens.play.connect_four_ratings.measure_ratings",
+        "tui.screens.play.record.measure_ratings",
         lambda *_: calls.append(1) or ratings,
     )
     add_scores({"connect-four.level.1": 1})
@@ -274,6 +275,14 @@ async def test_a_win_against_a_chosen_run_unlocks_nothing(connect_four, submitte
         assert "Your turn" in user.text
 
 
+async def test_the_match_menu_also_counts_many_games(connect_four, monkeypatch):
+    monkeypatch.setattr("tui.screens.play.compete.get_default_game_count", lambda policy: 5)
+    async with open_game() as user:
+        await user.press("m end enter")
+        counts = re.findall(r"(?:● wins|○ wins|draws) (\d)", user.get_text("#box"))
+        assert sum(map(int, counts)) == 5
+
+
 async def test_runs_and_g_lead_to_the_game(connect_four, table):
     async with open_app("play") as user:
         await user.press("s g")
@@ -294,14 +303,18 @@ async def test_the_last_panel_ends_above_the_key_bar_at_every_height(connect_fou
             assert user.screen.query_one("#opponent").region.bottom == size[1] - 2
 
 
+def review_alternating(values):
+    return review_values(values, [index % 2 for index in range(len(values) - 1)])
+
+
 def test_the_turning_point_is_the_losers_largest_loss():
-    assert find_turning_point([0.2, -0.7, 0.0, 0.1, 0.5, 1.0]) == 1
-    assert find_turning_point([0.2, -0.7, 0.0, 0.1, 0.0]) == 0
+    assert review_alternating([0.2, -0.7, 0.0, 0.1, 0.5, 1.0]).turning_point == 1
+    assert review_alternating([0.2, -0.7, 0.0, 0.1, 0.0]).turning_point == 0
 
 
 def test_blunders_are_the_large_losses_of_both_players_and_the_turning_point():
-    assert find_blunders([0.2, -0.7, 0.0, -0.1, 0.5, 1.0]) == [0, 1, 3]
-    assert find_blunders([0.0, 0.0, 0.4, 0.7, 0.8, 1.0]) == [1]
+    assert review_alternating([0.2, -0.7, 0.0, -0.1, 0.5, 1.0]).blunders == [0, 1, 3]
+    assert review_alternating([0.0, 0.0, 0.4, 0.7, 0.8, 1.0]).blunders == [1]
 
 
 def test_a_rating_moves_less_after_the_provisional_games():

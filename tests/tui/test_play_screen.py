@@ -6,20 +6,23 @@ import pytest
 
 from engine.games.tictactoe import (
     EMPTY_BOARD,
-    apply_move,
     find_winner,
-    get_current_mark,
-    get_legal_moves,
 )
-from policies.games.tictactoe.grading import compute_rates_against_random
+from policies.games.levels import list_levels
+from policies.games.tables.evaluator import compute_rates_against_random
 from policies.policy_file import read_run
 from policies.storage.score_store import add_scores, read_scores
 from policies.training.job import Job
 from policies.training.resuming import plan_automatic_run
 from policies.training.trainer import Trainer
-from tests.support import save_run, train_cached
+from tests.support import TICTACTOE, save_run, train_cached
 from tests.tui.driver import open_app
-from tui.formats import KEYS
+from tui.drawing.tictactoe_board import KEYS
+
+
+@pytest.fixture(autouse=True)
+def shorten_pause(monkeypatch):
+    monkeypatch.setattr("tui.screens.play.screen.FRAMES_PER_SECOND", 1000)
 
 
 async def wait_for_opponent(user):
@@ -35,32 +38,29 @@ async def play_first_free_squares(user):
 async def test_with_no_table_it_trains_one_and_uses_it():
     async with open_app("play", second=True) as user:
         await user.wait_for_text("Your turn: O")
-        assert "level 1 of" in user.text
+        await user.wait_for_text("level 1 of")
+        assert user.screen.session.agent.run.info.score == 1
 
 
-@pytest.mark.parametrize("keys", ["z", "Z", "7", "down left enter"])
-async def test_every_way_to_take_a_square(keys, table):
+async def test_every_way_to_take_a_square():
     async with open_app("play", run=train_cached("tictactoe")) as user:
-        await user.press(keys)
-        await wait_for_opponent(user)
-        assert user.screen.session.board == "....O.X.."
-        assert "last: O on s" in user.text
+        for keys in ("down left enter", "z", "Z", "7", ""):
+            await (user.press(keys) if keys else user.click("   z   "))
+            await wait_for_opponent(user)
+            assert user.screen.session.board == "....O.X.."
+            assert "last: O on s" in user.text
+            await user.press("n")
 
 
-async def test_a_click_takes_a_square(table):
-    async with open_app("play") as user:
-        await user.click("   z   ")
-        assert user.screen.session.moves[0] == 6
-
-
-@pytest.mark.parametrize(("key", "hint"), [("s", "Square s is taken."), ("k", "not a square")])
-async def test_a_taken_square_or_a_stray_key_gets_a_hint_and_changes_nothing(key, hint, table):
+async def test_a_taken_square_or_a_stray_key_gets_a_hint_but_a_modifier_does_not():
     async with open_app("play", run=train_cached("tictactoe")) as user:
-        await user.press("q")
+        await user.press("q left_shift right_control caps_lock")
         await wait_for_opponent(user)
-        await user.press(key)
-        assert hint in user.get_text("#game")
-        assert user.screen.session.board == "X...O...."
+        assert "not a square" not in user.get_text("#game")
+        for key, hint in (("s", "Square s is taken."), ("k", "not a square")):
+            await user.press(key)
+            assert hint in user.get_text("#game")
+            assert user.screen.session.board == "X...O...."
 
 
 async def test_undo_new_game_and_swap(table):
@@ -69,6 +69,8 @@ async def test_undo_new_game_and_swap(table):
         assert user.screen.session.board == "X...O...."
         await user.press("n")
         assert user.screen.session.moves == []
+        await user.press("q w h")
+        assert "Hint: square z." in user.get_text("#game")
         await user.press("t")
         await user.wait_for_text("Your turn: O")
 
@@ -77,8 +79,8 @@ async def test_the_values_on_the_board_are_the_tables(weak_table):
     async with open_app("play") as user:
         await user.press("o enter v")
         shown = re.findall(r"\d\.\d{3}", user.get_text("#board"))
-    values = train_cached("tictactoe", "book", episodes=500).policy.get_move_values("." * 9)
-    assert shown == [f"{value:.3f}" for value in values.values()]
+    values = train_cached("tictactoe", "book", episodes=500).policy.get_action_values("." * 9)
+    assert shown == [f"{value:.3f}" for value in values]
 
 
 async def test_a_loss_is_explained_and_the_score_is_kept_between_launches(table):
@@ -89,10 +91,13 @@ async def test_a_loss_is_explained_and_the_score_is_kept_between_launches(table)
             "#game"
         )
         assert user.get_text("#board").count("★") == 3
-        await user.press("u d")
+        assert "lost it" in user.get_text("#board")
+        await user.press("r")
+        assert user.screen.session.moves == [0, 4, 1, 2]
+        await user.press("d")
         await user.wait_for_text("You lose.")
     async with open_app("play") as user:
-        assert "won 0 drawn 0 lost 1" in user.get_text("#scores")
+        assert "won 0 · drawn 0 · lost 1" in user.get_text("#board")
 
 
 async def test_two_apps_on_one_data_directory_keep_both_scores(table):
@@ -139,18 +144,11 @@ async def test_compete_counts_a_thousand_games(table, weak_table):
         assert "X wins 0" not in user.get_text("#box")
 
 
-@pytest.mark.parametrize("key", ["left_shift", "right_control", "caps_lock"])
-async def test_a_modifier_alone_gets_no_hint(key, table):
-    async with open_app("play") as user:
-        await user.press(key)
-        assert "not a square" not in user.get_text("#game")
-
-
 async def play_until_win(user):
     """Play the best response without the guide. A tie-break may need another game."""
     session = user.screen.session
     while find_winner(session.board) != "X":
-        line = session.evaluation.best_responses["X"].find_winning_moves(session.board)
+        line = session.analyzer.strength.best_responses[0].find_winning_moves(session.board)
         await user.press(KEYS[line[0]] if line else "n")
         await wait_for_opponent(user)
 
@@ -183,13 +181,13 @@ async def test_a_guided_win_clears_no_level(table):
 @pytest.mark.parametrize("is_top_level", [False, True])
 async def test_a_draw_clears_only_the_top_levels(is_top_level, table):
     run = train_cached("tictactoe")
-    level = len(run.levels) - 1 if is_top_level else 1
+    level = len(list_levels(run.history)) - 1 if is_top_level else 1
     add_scores({f"play.level.{level - 1}": 1})
     async with open_app("play") as user:
         session = user.screen.session
         session.boards, session.moves = [EMPTY_BOARD], [0, 4, 8, 1, 7, 6, 2, 5]
         for square in session.moves:
-            session.boards.append(apply_move(session.board, square))
+            session.boards.append(TICTACTOE.apply_action(session.board, square))
         await user.press("a")
         assert "A draw." in user.text
         await user.press("enter")
@@ -201,10 +199,12 @@ def test_the_rates_against_a_random_player_match_a_recursive_enumeration():
 
     @cache
     def enumerate_winners(board, mark):
-        if not (moves := get_legal_moves(board)):
+        if not (moves := TICTACTOE.get_legal_actions(board)):
             return Counter({find_winner(board): 1})
-        moves = policy.best_moves(board) if get_current_mark(board) == mark else moves
-        total = sum((enumerate_winners(apply_move(board, move), mark) for move in moves), Counter())
+        if "XO"[TICTACTOE.get_current_player(board)] == mark:
+            moves = policy.best_moves(board)
+        children = (TICTACTOE.apply_action(board, move) for move in moves)
+        total = sum((enumerate_winners(child, mark) for child in children), Counter())
         return Counter({winner: weight / len(moves) for winner, weight in total.items()})
 
     as_x, as_o = (enumerate_winners(EMPTY_BOARD, mark) for mark in "XO")
@@ -218,6 +218,6 @@ async def test_an_opponent_whose_training_was_interrupted_is_finished_in_its_fil
     trainer.advance(10)
     save_run(trainer.get_run(), path)
     async with open_app("play") as user:
-        await user.wait_until(lambda: user.screen.session.agent.run)
+        await user.wait_until(lambda: not user.screen.session.agent.handle)
     assert list(home.glob("*.safetensors")) == [path]
     assert read_run(path).info.score == 1

@@ -1,5 +1,6 @@
 from engine import Maze
 from engine.mazes.cells import ACTIONS
+from policies.core.checkpoint import list_distinct_checkpoints
 from policies.storage.score_store import read_scores
 from tests.support import train_cached
 from tests.tui.driver import open_app
@@ -57,9 +58,8 @@ async def test_the_agents_strength_is_one_of_its_checkpoints(planner):
         assert "strength 1 of" in user.text
         assert "Finds a shortest route in" in user.get_text("#opponent")
         race = user.screen.session.race
-        assert race.agent_steps == train_cached("maze", "planner").levels[
-            0
-        ].policy.roll_out_episode(race.maze)
+        levels = list_distinct_checkpoints(train_cached("maze", "planner").history)
+        assert race.agent_steps == levels[0].policy.roll_out_episode(race.maze)
 
 
 async def test_watch_refuses_to_race_on_a_maze_that_cannot_be_won(planner):

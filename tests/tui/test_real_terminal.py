@@ -71,7 +71,7 @@ def test_when_the_training_process_is_killed_the_app_says_so_and_goes_on():
             worker.kill()
         terminal.wait_for_text("The training process died")
         terminal.send("\t\t")
-        terminal.wait_for_text("You are X")
+        terminal.wait_for_text("you are X")
 
 
 def test_a_kill_in_the_middle_of_a_save_leaves_a_whole_file(table):
@@ -131,7 +131,7 @@ def test_a_resize_during_training_is_survived():
 )
 def test_no_text_vanishes_without_color_or_with_sixteen(variables, planner, table):
     with Terminal("watch", **variables) as terminal:
-        for landmark in ("best possible", "You are X", "Level 1", "Score by episode", "Settings"):
+        for landmark in ("best possible", "you are X", "Level 1", "Score by episode", "Settings"):
             terminal.wait_for_text(landmark)
             for row in terminal.screen.buffer.values():
                 hidden = (c.data for c in row.values() if c.fg == c.bg != "default")

@@ -163,7 +163,7 @@ async def test_deleting_asks_first(table):
 async def test_enter_opens_a_run_in_its_own_game(weak_table):
     async with open_app("runs") as user:
         await user.press("enter")
-        assert "You are X" in user.text
+        assert "you are X" in user.text
         assert "weak-table" in user.text
 
 

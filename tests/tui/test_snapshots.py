@@ -9,12 +9,12 @@ import pytest
 from msgspec import structs
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
-from policies.games.connect_four.levels import FIRST_RATING, LEVEL_COUNT
+from policies.games.levels import FIRST_RATING, NAMED_LEVELS
 from policies.policy_file import read_run
 from tests.policies.test_policy_file import FORMAT_1
 from tests.support import create_untrained_run, save_run
 from tests.tui.driver import LARGE, SMALL, open_app
-from tui.screens.play.connect_four_ratings import store_level_ratings
+from tui.screens.play.record import store_level_ratings
 from tui.state.score_keeper import ScoreKeeper
 
 # The screen, the keys pressed on it, and the words that show when it has settled.
@@ -27,7 +27,7 @@ SCENES = {
     "watch": ("watch", "right right x", "Step 2"),
     "watch-editor": ("watch", "o down down down enter e right right w", "Editing"),
     "play": ("play", "v q", "last: O"),
-    "connect-four": ("connect-four", "4", "Why ○ played"),
+    "connect-four": ("play", "g 4", "Why ○ played"),
     "race": ("race", "m", "move for move"),
     "runs": ("runs", "down space down space", "What differs"),
     "help": ("play", "f1", "Help"),
@@ -46,7 +46,7 @@ def same_every_time(home, monkeypatch):
     for minute, path in enumerate(sorted(FORMAT_1.glob("*.safetensors"))):
         run, created = read_run(path), datetime(2027, 1, 4, 12, minute).astimezone()
         save_run(replace(run, info=structs.replace(run.info, created=created)), home / path.name)
-    for module in ("watch.maze_sampler", "play.game_session", "race.session"):
+    for module in ("watch.maze_sampler", "play.session", "race.session"):
         monkeypatch.setattr(f"tui.screens.{module}.Random", lambda: Random(0))
 
 
@@ -54,7 +54,7 @@ def save_blank_opponent(home):
     """Every weight is zero, so that the screen does not depend on how weights are initialized."""
     run = create_untrained_run()
     weights = {name: 0 * each for name, each in run.policy.weights.items()}
-    store_level_ratings(ScoreKeeper(), run, [FIRST_RATING] * LEVEL_COUNT)
+    store_level_ratings(ScoreKeeper(), run, [FIRST_RATING] * len(NAMED_LEVELS))
     save_run(replace(run, policy=replace(run.policy, weights=weights)), home / "blank.safetensors")
 
 
@@ -62,12 +62,12 @@ def save_blank_opponent(home):
 @pytest.mark.parametrize("scene", SCENES)
 async def test_screen(scene, size, snapshot, home):
     screen, keys, settled = SCENES[scene]
-    if screen == "connect-four":
+    if scene == "connect-four":
         save_blank_opponent(home)
     async with open_app(screen, size) as user:
         await user.press(keys)
         await user.wait_for_text(settled)
-        if screen == "connect-four":
+        if scene == "connect-four":
             await user.wait_until(lambda: not user.screen.session.is_animating)
         text = "\n".join(line.rstrip() for line in user.lines)
     text = re.sub(r"(?s)(?<=A recent game).*?╯", " …", text)

@@ -25,7 +25,7 @@ async def test_a_run_is_shown_saved_and_one_key_from_play():
         for shown in ("Score 100%", "TD error²", "X wins", "20,000 episodes", "g play it"):
             assert shown in user.text
         await user.press("g")
-        assert "You are X" in user.text
+        assert "you are X" in user.text
     (entry,) = list_runs().entries
     assert have_equal_weights(read_run(entry.path).policy, train_cached("tictactoe").policy)
 

@@ -1,35 +1,27 @@
 """The commands that evaluate a saved policy."""
 
 from functools import singledispatch
-from typing import Any
 
 import click
 
-from engine import InputError, Maze
+from engine import Maze
 from engine.environments.maze import MazeTask
-from engine.games.tictactoe import PLAYERS
 from engine.mazes.cells import ACTIONS
 from engine.mazes.rollout import Step, format_actions, get_outcome
 from engine.mazes.rules import DEFAULT_RULES, MazeRules
 from engine.solvers.shortest_path import find_shortest_route
 from policies.core.metrics import is_score_at_odds
 from policies.core.policy import Policy
-from policies.games.connect_four.evaluator import compute_search_score, load_positions
-from policies.games.connect_four.matches import MATCH_SIMULATIONS, Player, play_games
-from policies.games.connect_four.policy import ConnectFourPolicy
-from policies.games.tictactoe.grading import BestResponse, count_unfinished_positions, play_match
-from policies.games.tictactoe.policy import TicTacToePolicy
 from policies.mazes.evaluator import create_maze_evaluator
 from policies.mazes.policy import MazePolicy
 from policies.runs.maze_runs import create_maze_task, get_maze_policy, get_mode
 from policies.runs.run import RunInfo
 from policies.storage.run_store import find_run
+from tui.cli.games import Report, report_connect_four, report_table
 from tui.cli.options import format_examples, json_option, legend_option, read_maze_argument
 from tui.cli.output import print_message, print_result
 from tui.evaluation_text import describe_policy
 from tui.formats import format_count, format_percent
-
-Report = tuple[dict[str, Any], list[str]]
 
 
 @click.command(
@@ -53,6 +45,10 @@ def evaluate_policy(policy: str, as_json: bool) -> None:
 def _report_details(policy: Policy, info: RunInfo, score: float | None) -> Report:
     meaning = info.environment_spec.score_meaning
     return {}, [] if score is None else [f"Score {format_percent(score)}: {meaning}"]
+
+
+_report_details.register(report_table)
+_report_details.register(report_connect_four)
 
 
 @_report_details.register
@@ -81,105 +77,6 @@ def _report_maze_details(policy: MazePolicy, info: RunInfo, score: float) -> Rep
 
 def _format_rules(rules: MazeRules) -> list[str]:
     return [] if rules == DEFAULT_RULES else [f"Rules: {rules.describe_changes()}"]
-
-
-@_report_details.register
-def _report_table_details(policy: TicTacToePolicy, info: RunInfo, score: float) -> Report:
-    position_count, seats = count_unfinished_positions(), {}
-    lines = [
-        f"Score {format_percent(score)}: only optimal moves in "
-        f"{round(score * position_count):,} of {position_count:,} positions"
-    ]
-    for seat in PLAYERS:
-        best_response = BestResponse(policy, seat)
-        loss_probability, line = (
-            best_response.get_win_probability(),
-            best_response.find_winning_moves(),
-        )
-        seats[seat] = {
-            "forced_loss": loss_probability == 1,
-            "loss_chance": loss_probability,
-            "line": line,
-        }
-        moves = " ".join(f"{PLAYERS[turn % 2]}{cell}" for turn, cell in enumerate(line))
-        if loss_probability == 1:
-            lines.append(f"As {seat}: a forced loss exists: {moves} (cells 0-8)")
-        elif loss_probability:
-            lines.append(
-                f"As {seat}: loses {loss_probability:.1%} of games to best play: "
-                f"{moves} (cells 0-8)"
-            )
-        else:
-            lines.append(f"As {seat}: no forced loss; it cannot be beaten")
-    return {"positions": position_count, "seats": seats}, lines
-
-
-@_report_details.register
-def _report_connect_four_details(policy: ConnectFourPolicy, info: RunInfo, score: float) -> Report:
-    position_count = len(load_positions())
-    search_score = compute_search_score(policy, MATCH_SIMULATIONS)
-    lines = [
-        f"Score {format_percent(score)}: optimal moves in {position_count:,} test positions, "
-        "without search",
-        f"With {MATCH_SIMULATIONS:,} simulations a move: {format_percent(search_score)}",
-    ]
-    data = {"positions": position_count, "simulations": MATCH_SIMULATIONS}
-    return data | {"search_score": search_score}, lines
-
-
-@click.command(
-    "compete",
-    epilog=format_examples("compete table.safetensors", "compete a.safetensors b.safetensors"),
-)
-@click.argument("policy")
-@click.argument("other", required=False)
-@click.option(
-    "--games", type=int, metavar="N", help="Default: 1,000 of tic-tac-toe, 100 of Connect Four."
-)
-@click.option(
-    "--simulations",
-    type=int,
-    metavar="N",
-    help=f"Connect Four's search for each move. Default: {MATCH_SIMULATIONS:,}.",
-)
-@click.option(
-    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="For openings and ties."
-)
-@json_option
-def play_policies(
-    policy: str,
-    other: str | None,
-    games: int | None,
-    simulations: int | None,
-    seed: int,
-    as_json: bool,
-) -> None:
-    """Play two agents of one game. POLICY moves first; OTHER is by default POLICY itself."""
-
-    first_run = find_run(policy)
-    if not isinstance(first_run.policy, TicTacToePolicy | ConnectFourPolicy):
-        raise InputError(
-            f"{policy}: this is a {first_run.info.environment} policy, "
-            "and a tictactoe or connect-four one is needed"
-        )
-    second_run = find_run(other, first_run.info.environment) if other else first_run
-    first, second = first_run.policy, second_run.policy
-    if isinstance(first, ConnectFourPolicy) and isinstance(second, ConnectFourPolicy):
-        simulations = MATCH_SIMULATIONS if simulations is None else simulations
-        games = 100 if games is None else games
-        match = play_games(Player(first, simulations), Player(second, simulations), games, seed)
-        names = ("First wins", "Second wins", "Draws")
-    else:
-        if simulations is not None:
-            raise InputError("--simulations is for Connect Four; a table does not search")
-        games = 1000 if games is None else games
-        match = play_match(first_run.table, second_run.table, games, seed)
-        names = ("First (X) wins", "Second (O) wins", "Draws")
-    lines = [
-        f"{name:<16}{count:>9,}  {count / games:.2f}"
-        for name, count in zip(names, match, strict=True)
-    ]
-    print_result(as_json, {"games": games, **match._asdict()}, lines)
 
 
 @click.command(

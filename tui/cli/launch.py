@@ -4,33 +4,27 @@ from pathlib import Path
 
 import click
 
-from engine import InputError
+from policies.registry import list_games
 from policies.storage.run_store import find_run
 from tui.cli.app_runner import open_app
+from tui.cli.games import find_game_run
 from tui.cli.options import format_examples, legend_option, read_maze_argument
 from tui.navigation import NamedMaze, NavigationRequest
-
-GAMES = ("tictactoe", "connect-four")
 
 
 @click.command(
     "play",
     epilog=format_examples("play", "play connect-four", "play --second --policy table.safetensors"),
 )
-@click.argument("game", type=click.Choice(GAMES), required=False)
+@click.argument("game", type=click.Choice(list_games()), required=False)
 @click.option("--policy", metavar="FILE", help="The opponent. Default: the best saved one.")
 @click.option("--second", is_flag=True, help="Let the agent start.")
 def open_play_screen(game: str | None, policy: str | None, second: bool) -> None:
-    """Play tic-tac-toe or Connect Four against an agent.
+    """Play a board game against an agent.
 
     The default game is that of --policy, or else tic-tac-toe.
     """
-    run = find_run(policy, game) if policy else None
-    if run and run.info.environment not in GAMES:
-        raise InputError(
-            f"{policy}: this is a {run.info.environment} policy, "
-            f"and a {' or '.join(GAMES)} one is needed"
-        )
+    run = find_game_run(policy, game) if policy else None
     open_app(NavigationRequest("play", run, second=second, game=game or ""))
 
 

@@ -28,7 +28,7 @@ COMMANDS = {
     "exercise": "tui.cli.exercises:write_exercise",
     "check": "tui.cli.exercises:check_solutions",
     "eval": "tui.cli.evaluate:evaluate_policy",
-    "compete": "tui.cli.evaluate:play_policies",
+    "compete": "tui.cli.games:play_policies",
     "solve": "tui.cli.evaluate:solve_maze",
     "import": "tui.cli.exchange:import_policy",
     "export": "tui.cli.exchange:export_curves",

@@ -99,10 +99,12 @@ def pick_run(
     def open_file(path: Path) -> None:
         on_select(app.training_manager.load_run(path))
 
+    environment = job.recipe.environment
     entries = [
         entry
         for entry in app.training_manager.list_runs().entries
-        if entry.info.environment_spec.policy == job.recipe.environment.policy
+        if entry.info.environment_spec.policy == environment.policy
+        and ("game" not in environment.provides or entry.info.environment == environment.id)
     ]
     entries.sort(key=lambda entry: entry.info.final_checkpoint.rank, reverse=True)
     choices = [

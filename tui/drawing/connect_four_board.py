@@ -9,11 +9,11 @@ from itertools import groupby
 from textual.color import Color
 
 from engine.games.bitboards import COLUMN_COUNT, ROW_COUNT
-from engine.games.connect_four import Cell, find_winning_line, get_discs
+from engine.games.connect_four import Cell, ConnectFourTask, find_winning_line, get_discs
 from tui.drawing.canvas import Canvas
 from tui.theme import Palette
 
-DISCS = "●○"  # by player
+DISCS = ConnectFourTask.player_names
 _MIN_SPRITE_HEIGHT, _MAX_CELL_HEIGHT = 3, 7
 _FRAME, _HOLE, _DISC = range(3)  # the kinds of pixel, from back to front
 
@@ -31,14 +31,10 @@ def get_disc_color(player: int, palette: Palette) -> Color:
     return (palette.error, palette.warning)[player]
 
 
-def format_value(value: float) -> str:
-    return f"{round(value, 2) + 0.0:+.2f}"
-
-
 def draw_board(
     canvas: Canvas, scene: BoardScene, on_click: Callable[[int], object] | None = None
 ) -> None:
-    """The columns' numbers, and under them the largest board that fits."""
+    """Draw the columns' numbers, and under them the largest board that fits `canvas`."""
     palette = canvas.palette
     fitting_heights = (canvas.height - 1) // ROW_COUNT, (canvas.width - 1) // (2 * COLUMN_COUNT)
     height = max(1, min(*fitting_heights, _MAX_CELL_HEIGHT))
@@ -104,7 +100,7 @@ def _draw_sprite(square: Canvas, player: int | None, label: str, label_color: Co
 
 @cache
 def _create_sprite(player: int | None, height: int) -> list[tuple[int, int, str, int, int]]:
-    """Runs of half blocks, which are square: (x, y, text, the kinds in front and behind)."""
+    """Draw a disc of `player` as runs of half blocks: (x, y, text, front kind, back kind)."""
     radius, inner_radius = height - 0.5, (height - 1) // 2 + 0.5
 
     def get_kind(x: int, y: int) -> int:

@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 from engine.environments.interfaces import BaseTask, Discrete
 from policies.core.specs import EnvironmentSpec
 from tui.views.base import View
+from tui.views.game import GameView
 from tui.views.text import TextView
 
 _GRID = "tui.views.grid:GridView"
@@ -14,6 +15,7 @@ _POLE = "tui.views.cartpole:CartPoleView"
 # By the id of an environment or, failing that, by one of its capabilities.
 VIEWS = {
     "maze": "tui.views.maze:MazeView",
+    "game": "tui.views.game:GameView",
     "tictactoe": "tui.views.tictactoe:TicTacToeView",
     "connect-four": "tui.views.connect_four:ConnectFourView",
     "gridworld": _GRID,
@@ -48,6 +50,13 @@ def get_view_class(environment: EnvironmentSpec) -> type[View]:
 
 def create_view(environment: EnvironmentSpec, task: BaseTask) -> View:
     return get_view_class(environment)(task)
+
+
+def create_game_view(environment: EnvironmentSpec, task: BaseTask) -> GameView:
+    """Create the view of an `environment` that is known to be a two-player game."""
+    view = create_view(environment, task)
+    assert isinstance(view, GameView)
+    return view
 
 
 def create_episode_view(environment: EnvironmentSpec, task: BaseTask) -> TextView:

@@ -1,39 +1,40 @@
-"""The view of Connect Four during training: a self-play game, and one game's updates."""
+"""The view of Connect Four: its board in Play and, in Train, a game and its updates."""
 
 import math
+from collections.abc import Callable
 
 from textual.color import Color
 
 from engine.environments.interfaces import BaseTask
-from engine.games.connect_four import find_winner, get_discs
+from engine.games.bitboards import COLUMN_COUNT, ROW_COUNT
+from engine.games.connect_four import COLUMN_DIGITS, Cell, find_winner, get_discs
 from policies.core.update_trace import AfterstateGameScene, UpdateTrace, format_term
 from policies.games.connect_four.policy import SelfPlayPreview
 from policies.training.messages import ProgressReport
 from tui.drawing.canvas import Canvas
 from tui.drawing.chart import Scale, Series, draw_chart
-from tui.drawing.connect_four_board import (
-    DISCS,
-    BoardScene,
-    draw_board,
-    format_value,
-    get_disc_color,
-)
+from tui.drawing.connect_four_board import DISCS, BoardScene, draw_board, get_disc_color
+from tui.drawing.play_scene import PlayScene
 from tui.drawing.update_trace import draw_equations
 from tui.theme import Palette
-from tui.views.base import View
+from tui.views.game import GameView, format_value
 
+_SHOWN_LINE_LENGTH = 6
 _FINAL_POSITION_MOVES = 4  # how long a finished game stays, in reports
 _BOARD_WIDTH, _EQUATIONS_WIDTH, _EQUATIONS_HEIGHT = 17, 60, 9
 
 
 def _list_updated_moves(scene: AfterstateGameScene) -> list[int]:
-    """Their indices, from the last back, as the targets are computed."""
+    """Return the indices of the updated moves of `scene`, from the last back."""
     return [index for index, move in enumerate(scene.moves) if move.update][::-1]
 
 
-class ConnectFourView(View):
-    screen = "connect-four"
-    trace_unit = episode_unit = "game"
+class ConnectFourView(GameView):
+    episode_unit = "game"
+    introduction = "Make four in a row: across, down or diagonally."
+    action_noun, move_preposition, illegal_reason = "column", "in", "full"
+    column_count = COLUMN_COUNT
+    pause_frames = 2
 
     def __init__(self, task: BaseTask) -> None:
         super().__init__(task)
@@ -42,15 +43,28 @@ class ConnectFourView(View):
         self._scene: AfterstateGameScene | None = None
         self._update_index = 0  # within `_scene`
 
-    @property
-    def default_measure(self) -> str:
-        return "score"
-
     def get_outcome_colors(self, palette: Palette) -> tuple[Color, Color, Color]:
         return get_disc_color(0, palette), get_disc_color(1, palette), palette.muted
 
+    def count_animation_frames(self, state: str) -> int:
+        return ROW_COUNT - state.count(state[-1])  # the disc falls one row in each
+
+    def draw_board(
+        self, canvas: Canvas, scene: PlayScene, on_click: Callable[[int], object]
+    ) -> None:
+        moves, palette = scene.state, canvas.palette
+        if frames := scene.animation_frames:
+            board = BoardScene(moves, scene.cursor, moves.count(moves[-1]) - 1 + frames)
+        elif cells := scene.highlighted_cells:
+            labels = dict.fromkeys(cells, ("◆", palette.accent))
+            highlights = dict.fromkeys(cells, palette.tint_color(palette.accent, 0.75))
+            board = BoardScene(moves, scene.cursor, None, labels, highlights)
+        else:
+            board = BoardScene(moves, scene.cursor, None, _create_labels(scene, palette))
+        draw_board(canvas, board, on_click)
+
     def _advance_game(self, report: ProgressReport) -> tuple[SelfPlayPreview, int]:
-        """Each report holds a whole game, so replay one at a move a report, then the latest."""
+        """Return the game to show and its number of moves, one more with each `report`."""
         assert isinstance(report.preview, SelfPlayPreview)
         if report.progress >= 1:
             return report.preview, len(report.preview.moves)
@@ -125,8 +139,31 @@ class ConnectFourView(View):
         _draw_targets(chart, scene, index)
 
 
+def _create_labels(scene: PlayScene, palette: Palette) -> dict[Cell, tuple[str, Color]]:
+    """Label the cursor's cell, the hint or the expected line, and the blunders of `scene`."""
+    labels: dict[Cell, tuple[str, Color]] = {}
+    moves = scene.state
+
+    def label_next_cell(action: int, text: str, color: Color | None = None) -> None:
+        cell = action, moves.count(COLUMN_DIGITS[action])
+        labels[cell] = text, color or get_disc_color(len(moves) % 2, palette)
+
+    if scene.is_user_turn and scene.cursor is not None:
+        label_next_cell(scene.cursor, DISCS[len(moves) % 2])
+    if scene.suggested_action is not None:
+        label_next_cell(scene.suggested_action, "★", palette.success)
+    elif scene.analysis:
+        for number, action in enumerate(scene.analysis.expected_line[:_SHOWN_LINE_LENGTH], 1):
+            label_next_cell(action, str(number))
+            moves += COLUMN_DIGITS[action]
+    for index, cell in enumerate(get_discs(scene.state)):
+        if scene.review and index in scene.review.blunders:
+            labels[cell] = "?", palette.foreground
+    return labels
+
+
 def _draw_targets(canvas: Canvas, scene: AfterstateGameScene, index: int) -> None:
-    """Each move's value and target, with the signs of the first player's."""
+    """Plot each move's value and target for the first player, and mark the move `index`."""
 
     def create_series(term: str, color: Color) -> Series:
         values = [

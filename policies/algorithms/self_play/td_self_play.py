@@ -11,13 +11,13 @@ A step is one game.
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from random import Random
-from typing import NamedTuple, Protocol, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
 
 from engine.arrays import Floats
-from engine.games.game_tree import DRAW, ILLEGAL, UNFINISHED, GameTree
+from engine.games.game_tree import DRAW, ILLEGAL, RETURNS, UNFINISHED, GameTree, SmallGameTask
 from engine.settings import define_setting
 from policies.components.hyperparameters import define_epsilon, define_step_size
 from policies.core.interfaces import Progress, RunConfig
@@ -48,53 +48,53 @@ class TDSelfPlayConfig(RunConfig):
     )
 
 
-class GameTreeTask(Protocol):
-    @property
-    def tree(self) -> GameTree: ...
-
-
 class Episode(NamedTuple):
-    positions: list[int]  # those in which a move was made
+    positions: list[int]  # in which a move was made
     final_position: int
-    explored: tuple[list[int], list[int]]  # those in which each player moved at random
+    explored: tuple[list[int], list[int]]  # [player] -> the positions of its random moves
 
 
 def create_initial_values(tree: GameTree, discount: float) -> Floats:
-    """[player, position] -> 1 for a win, 0 for a loss, else 0.5: the only rewards that it gets."""
-    quickest_win = tree.depth[tree.result < DRAW].min()
-    stakes = 0.5 * discount ** (tree.depth - quickest_win) * np.array([1, -1, 0, 0])[tree.result]
-    return np.array([0.5 + stakes, 0.5 - stakes])
+    """Return values by [player, position]: 1 for a win, 0 for a loss, and otherwise 0.5.
+
+    These are the only rewards. `discount` moves the values of a later end towards 0.5.
+    """
+    quickest_win = tree.depth[tree.result < DRAW].min(initial=tree.depth.max())
+    advantages = 0.5 * discount ** (tree.depth - quickest_win) * RETURNS[tree.result]
+    return np.array([0.5 + advantages, 0.5 - advantages])
 
 
 class TDSelfPlay:
     steps_per_call = 500
 
     def __init__(
-        self, config: TDSelfPlayConfig, tree: GameTree, rng: Generator, weights: Weights | None
+        self, config: TDSelfPlayConfig, task: SmallGameTask, rng: Generator, weights: Weights | None
     ) -> None:
         self._config = config
-        self._tree = tree
+        self._tree = tree = task.tree
         self.hyperparameters = {"epsilon": config.epsilon, "step_size": config.step_size}
         # Lists and `random`, which are faster than numpy for one number at a time.
         self._draw_uniform = Random(rng.bytes(16)).random
         values = weights["values"] if weights else create_initial_values(tree, config.discount)
         self._tables: list[list[float]] = values.tolist()
         # With symmetry, games are played among canonical positions, whose values the rest share.
-        self._entries = tree.canonical if config.symmetry else np.arange(len(tree.boards))
+        self._entries = (
+            task.find_canonical_positions() if config.symmetry else np.arange(len(tree.states))
+        )
         children = np.where(tree.children == ILLEGAL, ILLEGAL, self._entries[tree.children])
         self._children = [[each for each in row if each != ILLEGAL] for row in children.tolist()]
-        self._depths: list[int] = tree.depth.tolist()
-        unfinished = set(self._entries[tree.result == UNFINISHED].tolist())
-        self._starts: list[int] = sorted(unfinished) if config.random_starts else [0]
+        self._players: list[int] = tree.players.tolist()
+        starts = np.flatnonzero(tree.result == UNFINISHED) if config.random_starts else [tree.root]
+        self._starts: list[int] = sorted(set(self._entries[starts].tolist()))
 
     def _play_episode(self) -> Episode:
         draw_uniform, epsilon = self._draw_uniform, self.hyperparameters["epsilon"]
         position = self._starts[int(draw_uniform() * len(self._starts))]
-        player = self._depths[position] % 2
         positions = []
         explored: tuple[list[int], list[int]] = ([], [])
         while children := self._children[position]:
             positions.append(position)
+            player = self._players[position]
             if draw_uniform() < epsilon:
                 explored[player].append(position)
                 position = children[int(draw_uniform() * len(children))]
@@ -108,11 +108,13 @@ class TDSelfPlay:
                         tie_count += 1
                         if draw_uniform() * tie_count < 1:  # each tied move is equally likely
                             position = child
-            player = 1 - player
         return Episode(positions, position, explored)
 
     def _get_skipped_positions(self, episode: Episode, player: int) -> list[int]:
-        """A random move says nothing of what a position is worth under greedy play."""
+        """Return the positions of `episode` that get no backup in the table of `player`.
+
+        A random move says nothing of what a position is worth under greedy play.
+        """
         if self._config.off_policy:
             return episode.explored[0] + episode.explored[1]
         return episode.explored[player]
@@ -133,7 +135,7 @@ class TDSelfPlay:
         progress.squared_error += squared_error
 
     def _run_episodes(self, count: int) -> tuple[Progress, Episode]:
-        """Also returns the last episode."""
+        """Play and learn from `count` episodes. Return the progress and the last episode."""
         progress, final_positions, lengths = Progress(step_count=count), [], []
         for _ in range(count):
             episode = self._play_episode()
@@ -143,14 +145,14 @@ class TDSelfPlay:
         progress.error_count = progress.update_count
         progress.lengths = np.array(lengths)
         progress.outcomes = self._tree.result[final_positions]
-        progress.returns = np.array([1.0, -1.0, 0.0])[progress.outcomes]  # the first player's
+        progress.returns = RETURNS[progress.outcomes].astype(float)
         return progress, episode
 
     @classmethod
     def create(
-        cls, config: TDSelfPlayConfig, task: GameTreeTask, rng: Generator, weights: Weights | None
+        cls, config: TDSelfPlayConfig, task: SmallGameTask, rng: Generator, weights: Weights | None
     ) -> Self:
-        return cls(config, task.tree, rng, weights)
+        return cls(config, task, rng, weights)
 
     def advance(self, step_count: int, episode_count: int) -> Progress:
         return self._run_episodes(min(step_count, episode_count))[0]
@@ -164,7 +166,7 @@ class TDSelfPlay:
             children = tree.children[shown[-1]]
             is_legal = children != ILLEGAL
             action = int(np.argmax(is_legal & (self._entries[children] == next_position)))
-            values = np.where(is_legal, old_values[tree.depth[position] % 2, children], -np.inf)
+            values = np.where(is_legal, old_values[tree.players[position], children], -np.inf)
             first, second = (
                 self._trace_backup(episode, player, position, next_position, old_values)
                 for player in (0, 1)
@@ -173,14 +175,14 @@ class TDSelfPlay:
             greedy_actions = np.flatnonzero(values == values.max()).tolist()
             moves.append(TracedMove(action, explored, greedy_actions, (first, second)))
             shown.append(int(children[action]))
-        scene = GameScene([tree.boards[position] for position in shown], moves)
+        scene = GameScene([tree.states[position] for position in shown], moves)
         progress.trace = replace(moves[-1].backups[0], scene=scene)
         return progress
 
     def _trace_backup(
         self, episode: Episode, player: int, position: int, next_position: int, old_values: Floats
     ) -> UpdateTrace:
-        """It has no equation if the position was skipped."""
+        """Trace the backup of `position` for `player`. A skipped one has no equation."""
         table = self._tables[player]
         terms = {
             "V(S)": float(old_values[player, position]),
@@ -197,5 +199,5 @@ class TDSelfPlay:
 
     def get_parameters(self) -> Parameters:
         values = np.array([np.fromiter(table, float, len(table)) for table in self._tables])
-        model = ValueTables(self._config.tolerance)
+        model = ValueTables(self._config.tolerance, len(self._entries))
         return Parameters(model, {"values": values.take(self._entries, axis=1)})

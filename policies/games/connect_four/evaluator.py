@@ -27,7 +27,7 @@ POSITIONS_PATH = Path(__file__).with_name("positions.tsv")
 
 @cache
 def load_positions(path: Path = POSITIONS_PATH) -> dict[str, set[int]]:
-    """Position -> the columns that keep its win, draw or loss."""
+    """Return each position in `path`, with the columns that keep its win, draw or loss."""
     rows = (line.split("\t") for line in path.read_text().splitlines())
     return {moves: set(map(int, columns)) for moves, columns in rows}
 
@@ -42,7 +42,7 @@ def compute_search_score(
 
 
 class _Afterstates(NamedTuple):
-    """Of the safe moves in the positions, in none of which the rules decide the move."""
+    """The afterstates of the safe moves in the test positions."""
 
     is_safe: Bools  # [position, action]
     is_optimal: Bools  # [position, action]
@@ -68,7 +68,7 @@ def _list_afterstates() -> _Afterstates:
 
 
 def compute_score(policy: ConnectFourPolicy) -> float:
-    """`compute_search_score` for 0 simulations, in milliseconds."""
+    """Return `compute_search_score` of `policy` for 0 simulations, in one batch."""
     is_safe, is_optimal, players, indices = _list_afterstates()
     values = np.full(is_safe.shape, -np.inf)
     values[is_safe] = compute_values(policy.network, players, indices)
@@ -83,7 +83,7 @@ class ConnectFourEvaluator:
         pass
 
     def evaluate_policy(self, policy: ConnectFourPolicy) -> dict[str, float]:
-        """The return is the first player's when the policy plays itself."""
+        """Evaluate `policy`. The return is the first player's when the policy plays itself."""
         moves = policy.play_greedy_game().moves
         return {
             "score": compute_score(policy),

@@ -1,4 +1,4 @@
-"""A trained Connect Four agent, for both seats."""
+"""A trained Connect Four agent. A position is a string of column digits, such as "4453"."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -7,35 +7,37 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Ints
 from engine.environments.interfaces import BaseTask
 from engine.games.bitboards import COLUMN_COUNT, Bitboards, drop_disc
-from engine.games.connect_four import CELL_COUNT, Cell, ConnectFour
+from engine.games.connect_four import (
+    CELL_COUNT,
+    COLUMN_DIGITS,
+    Cell,
+    get_discs,
+    parse_unfinished_position,
+)
 from policies.components.n_tuples import (
     EMPTY_INDICES,
     LOOKUP_CELLS,
     Network,
     compute_contributions,
+    compute_game_indices,
+    compute_values,
     create_network,
     get_increments,
 )
-from policies.components.tree_search import WIN
-from policies.core.policy import Policy
-from policies.games.connect_four.analysis import (
-    DEFAULT_SIMULATIONS,
-    Analysis,
-    ShouldStop,
-    analyze_columns,
-    analyze_position,
-    find_best_columns,
-    never_stop,
+from policies.components.tree_search import ILLEGAL, UNPROVEN, WIN
+from policies.games.analysis import Analysis, MoveAnalysis, find_best_actions
+from policies.games.connect_four.search import (
+    compile_search,
+    find_column_sets,
+    get_immediate_result,
 )
+from policies.games.policy import GamePolicy, Search, ValueTerm
 from policies.models.n_tuples import NTuples
 
-
-class TupleContribution(NamedTuple):
-    cells: list[Cell]
-    contribution: float  # the value is tanh of the sum of all of them
+DEFAULT_SIMULATIONS = 15_000
 
 
 class SelfPlayPreview(NamedTuple):
@@ -43,11 +45,13 @@ class SelfPlayPreview(NamedTuple):
 
     moves: str
     values: list[float]  # [move] -> the learned value of its afterstate, for the first player
-    opening_values: dict[int, float]  # column -> its learned value on the empty board
 
 
 @dataclass(frozen=True, eq=False)
-class ConnectFourPolicy(Policy):
+class ConnectFourPolicy(GamePolicy):
+    default_simulations = DEFAULT_SIMULATIONS
+    opening_length = 4
+
     model: NTuples
 
     @cached_property
@@ -55,66 +59,66 @@ class ConnectFourPolicy(Policy):
         return create_network(self.weights)
 
     def __getstate__(self) -> dict[str, object]:
-        """Without `network`, which would double what is sent to another process."""
+        """Omit `network`, which would double what is sent to another process."""
         return {name: value for name, value in vars(self).items() if name != "network"}
 
-    def analyze_position(
-        self,
-        moves: str,
-        simulations: int = DEFAULT_SIMULATIONS,
-        should_stop: ShouldStop = never_stop,
-    ) -> Analysis:
-        return analyze_position(self.network, moves, simulations, should_stop)
-
     def best_moves(self, moves: str, simulations: int = DEFAULT_SIMULATIONS) -> list[int]:
-        """Every column, from 1 to 7, that it might choose for the side to move."""
-        return self.analyze_position(moves, simulations).best_columns
+        """Return every column, from 1 to 7, that the policy might choose after `moves`."""
+        return [action + 1 for action in self.analyze_position(moves, simulations).best_actions]
 
-    def get_action_values(self, observation: str) -> Floats:
-        """`observation` is a position. The values are the learned ones, and -inf if illegal."""
-        values = np.full(COLUMN_COUNT, -np.inf)
-        for number, column in self.analyze_position(observation, 0).columns.items():
-            values[number - 1] = column.learned_value
-        return values
+    def analyze_without_search(self, state: str) -> Analysis:
+        board = parse_unfinished_position(state)
+        return self._analyze_board(board, compute_game_indices(state)[-1])
 
-    def explain_value(self, moves: str, count: int = 5) -> list[TupleContribution]:
-        """The `count` largest terms of the learned value of `moves`, for its last mover."""
+    def _analyze_board(self, board: Bitboards, indices: Ints) -> Analysis:
+        """Analyze `board`, whose lookups are `indices`. The rules look two moves ahead."""
+        sets = find_column_sets(board)
+        results = [get_immediate_result(board, sets, action) for action in range(COLUMN_COUNT)]
+        actions = [action for action in range(COLUMN_COUNT) if results[action] != ILLEGAL]
+        increments = np.array([get_increments(board, action) for action in actions])
+        players = np.full(len(actions), board.move_count % 2)
+        values = compute_values(self.network, players, indices + increments).tolist()
+        moves = {
+            action: MoveAnalysis(value, value)
+            if (result := results[action]) == UNPROVEN
+            else MoveAnalysis(float(result), float(result), 0, result)
+            for action, value in zip(actions, values, strict=True)
+        }
+        best_actions = find_best_actions(moves)
+        return Analysis(moves, best_actions, best_actions[:1])
+
+    def create_search(self, state: str) -> Search:
+        return compile_search(self.network, state)
+
+    def explain_value(self, moves: str, count: int = 5) -> list[ValueTerm]:
+        """Return the `count` largest terms of the value of `moves` to its last mover.
+
+        The value is tanh of the sum of all the terms.
+        """
         terms: dict[tuple[Cell, ...], float] = defaultdict(float)
         for cells, term in zip(
             LOOKUP_CELLS, compute_contributions(self.network, moves).tolist(), strict=True
         ):
             terms[tuple(sorted(cells))] += term  # each line is looked up in both views
-        ranked = sorted(terms, key=lambda cells: -abs(terms[cells]))
-        return [TupleContribution(list(cells), terms[cells]) for cells in ranked[:count]]
-
-    def evaluate_game(
-        self, moves: str, simulations: int = 0, should_stop: ShouldStop = never_stop
-    ) -> list[float]:
-        """[number of moves made] -> the position's value for the first player."""
-        game = ConnectFour()
-        is_over = not game.get_legal_actions(moves)
-        values = [
-            (-1) ** count * self.analyze_position(moves[:count], simulations, should_stop).value
-            for count in range(len(moves) + 1 - is_over)
+        discs = {cell: self.task.player_names[owner] for cell, owner in get_discs(moves).items()}
+        return [
+            ValueTerm(list(cells), "".join(discs.get(cell, "·") for cell in cells), terms[cells])
+            for cells in sorted(terms, key=lambda cells: -abs(terms[cells]))[:count]
         ]
-        return values + [float(game.get_returns(moves)[0])] * is_over
 
     def play_greedy_game(self) -> SelfPlayPreview:
         board, indices = Bitboards(0, 0, 0), EMPTY_INDICES
-        opening = analyze_columns(self.network, board, indices)
         moves, values = "", []
-        for move in range(CELL_COUNT):
-            columns = analyze_columns(self.network, board, indices)
-            best = find_best_columns(columns)[0]
-            moves += str(best)
-            values.append((-1) ** move * columns[best].learned_value)
-            if columns[best].result == WIN:
+        for index in range(CELL_COUNT):
+            analysis = self._analyze_board(board, indices)
+            action = analysis.best_actions[0]
+            moves += COLUMN_DIGITS[action]
+            values.append((-1) ** index * analysis.value)
+            if analysis.moves[action].result == WIN:
                 break
-            indices = indices + get_increments(board, best - 1)
-            board = drop_disc(board, best - 1)
-        return SelfPlayPreview(
-            moves, values, {number: each.learned_value for number, each in opening.items()}
-        )
+            indices = indices + get_increments(board, action)
+            board = drop_disc(board, action)
+        return SelfPlayPreview(moves, values)
 
     def create_preview(self, task: BaseTask) -> SelfPlayPreview:
         return self.play_greedy_game()

@@ -8,11 +8,13 @@ import numpy as np
 
 from engine import InputError
 from engine.arrays import Floats
-from engine.games.game_tree import ILLEGAL, POSITION_COUNT, UNFINISHED, get_game_tree
+from engine.games.game_tree import ILLEGAL, UNFINISHED
+from engine.games.tictactoe import TicTacToeTask
 from policies.core.model import Parameters
 from policies.models.value_tables import ValueTables
 from policies.storage.importers.safe_pickle import PickledArray, is_pickle, load_pickle
 
+_TASK = TicTacToeTask()
 # The marks for the digits 0, 1 and 2, in programs that number a position in base 3.
 NUMBERINGS = ("O.X", ".XO")
 _MARK_BY_NUMBER = {0: ".", 1: "X", -1: "O", 2: "O"}  # in a printed board
@@ -47,7 +49,7 @@ def read_value_table(data: bytes) -> PlayerTable:
     readings = [_read_positions(table, numbering) for numbering in NUMBERINGS]
     values = max(readings, key=lambda each: (np.isfinite(each).sum(), abs(_compare_wins(each))))
     count = int(np.isfinite(values).sum())
-    if count < min(0.9 * len(table), POSITION_COUNT) or not count:
+    if count < min(0.9 * len(table), len(values)) or not count:
         raise InputError(
             f"only {count:,} of its {len(table):,} keys are tic-tac-toe positions in which X "
             "moved first, as base-3 numbers or as printed boards"
@@ -56,7 +58,7 @@ def read_value_table(data: bytes) -> PlayerTable:
 
 
 def _read_positions(table: Mapping[Any, float], numbering: str) -> Floats:
-    boards = get_game_tree().boards
+    boards = _TASK.tree.states
     entries = {_parse_board(key) or key: value for key, value in table.items()}
     return np.array(
         [
@@ -68,7 +70,7 @@ def _read_positions(table: Mapping[Any, float], numbering: str) -> Floats:
 
 
 def _parse_board(key: object) -> str | None:
-    """The board in a key such as "[ 1.  0. -1. ...]", "X O      " or (1, 0, -1, ...)."""
+    """Parse a `key` such as "[ 1.  0. -1. ...]", "X O      " or (1, 0, -1, ...) as a board."""
     if isinstance(key, tuple) and all(isinstance(cell, str) for cell in key):
         key = "".join(cell or " " for cell in key)
     if not isinstance(key, str | tuple):
@@ -85,19 +87,19 @@ def _parse_board(key: object) -> str | None:
 
 
 def _compare_wins(values: Floats) -> float:
-    """How much more the table values X's wins than O's; 0 if it lacks either."""
-    wins = [values[(get_game_tree().result == player) & np.isfinite(values)] for player in (0, 1)]
+    """Return how much higher `values` are for X's wins than for O's; 0 if either is missing."""
+    wins = [values[(_TASK.tree.result == player) & np.isfinite(values)] for player in (0, 1)]
     return float(wins[0].mean() - wins[1].mean()) if all(map(len, wins)) else 0.0
 
 
 def _find_movers(values: Floats) -> set[int]:
-    """The players after whose moves the table has entries."""
-    depths = get_game_tree().depth[np.isfinite(values)]
+    """Return the players after whose moves `values` has entries."""
+    depths = _TASK.tree.depth[np.isfinite(values)]
     return set(((depths[depths > 0] + 1) % 2).tolist())
 
 
 def _find_player(values: Floats) -> int:
-    """From the table itself, regardless of the file's name."""
+    """Return the player to whom `values` belong, regardless of the file's name."""
     if len(movers := _find_movers(values)) == 1:
         return movers.pop()
     if not (difference := _compare_wins(values)):
@@ -108,11 +110,11 @@ def _find_player(values: Floats) -> int:
 
 
 def combine_tables(tables: Mapping[int, PlayerTable]) -> tuple[Parameters, list[str]]:
-    """Both players' complete tables, and sentences on what was assumed."""
-    tree, notes, complete = get_game_tree(), [], {}
+    """Complete `tables` for both players. Return them, and sentences on what was assumed."""
+    tree, notes, complete = _TASK.tree, [], {}
     for player, values in tables.values():
         if len(_find_movers(values)) == 1:  # programs that store only their own afterstates use 0
-            defaults, description = np.zeros(POSITION_COUNT), "0"
+            defaults, description = np.zeros(len(values)), "0"
         else:
             defaults = np.select(
                 [tree.result == player, tree.result == 1 - player], [1.0, 0.0], 0.5
@@ -121,8 +123,8 @@ def combine_tables(tables: Mapping[int, PlayerTable]) -> tuple[Parameters, list[
         complete[player] = np.where(np.isnan(values), defaults, values)
         if missing_count := int(np.isnan(values).sum()):
             notes.append(
-                f"{'XO'[player]}'s table has {POSITION_COUNT - missing_count:,} of the "
-                f"{POSITION_COUNT:,} positions; assumed {description} for the rest"
+                f"{'XO'[player]}'s table has {len(values) - missing_count:,} of the "
+                f"{len(values):,} positions; assumed {description} for the rest"
             )
     if len(tables) == 1:
         ((player, values),) = tables.values()

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from engine.games.game_tree import get_game_tree
+from engine.games.tictactoe import TicTacToeTask
 from policies.training.job import Job
+from tests.support import TREE
 
 
 def get_values(learner):
@@ -12,7 +13,7 @@ def get_values(learner):
 @pytest.mark.parametrize(("recipe", "step_size"), [("book", 0.1), ("fast", 0.5)])
 def test_a_trace_shows_every_real_backup_and_no_other(recipe, step_size):
     learner = Job.from_names("tictactoe", recipe, epsilon=0.3).create_learner()
-    tree = get_game_tree()
+    tree, canonical = TREE, TicTacToeTask().find_canonical_positions()
     learner.advance(2000, 2000)
     for _ in range(40):
         before, scene = get_values(learner), learner.advance_with_trace().trace.scene
@@ -31,7 +32,7 @@ def test_a_trace_shows_every_real_backup_and_no_other(recipe, step_size):
                     before[player, position] + step_size * error
                 )
         changed = np.flatnonzero((before != after).any(axis=0))
-        assert set(tree.canonical[changed]) <= set(tree.canonical[positions])
+        assert set(canonical[changed]) <= set(canonical[positions])
 
 
 @pytest.mark.parametrize(
@@ -40,4 +41,4 @@ def test_a_trace_shows_every_real_backup_and_no_other(recipe, step_size):
 )
 def test_the_books_tables_start_at_one_half_except_for_wins_and_losses(board, expected):
     values = get_values(Job.from_names("tictactoe", "book").create_learner())
-    assert values[:, get_game_tree().get_index(board)].tolist() == expected
+    assert values[:, TREE.get_index(board)].tolist() == expected

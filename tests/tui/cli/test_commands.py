@@ -111,7 +111,7 @@ def test_divergence_is_an_error_that_keeps_a_policy(run_command):
         ("solve table", "a maze one is needed"),
         ("play --policy maze.txt", "not a policy file"),
         ("play connect-four --policy table", "a connect-four one is needed"),
-        ("compete table --games 0", "games must be from 1"),
+        ("compete table --games 0", "games must be a whole number from 1"),
         ("import maze.txt", "neither a saved state_dict"),
         ("frolic", "No such command"),
         ("", "the app needs a terminal; train, eval"),

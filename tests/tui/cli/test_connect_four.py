@@ -9,7 +9,7 @@ def agent(home):
 
 
 def test_train_eval_and_compete_at_connect_four(run_command, agent, monkeypatch):
-    monkeypatch.setattr("tui.cli.evaluate.MATCH_SIMULATIONS", 50)
+    monkeypatch.setattr("tui.cli.games.MATCH_SIMULATIONS", 50)
     novice = run_command("train connect-four --episodes 10 --json")
     assert sum(novice["rates"].values()) == pytest.approx(1)
     result = run_command("eval --json", agent)

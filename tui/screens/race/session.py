@@ -6,6 +6,7 @@ from random import Random
 from engine import InputError, Maze
 from engine.mazes.generators import generate_maze
 from engine.mazes.rules import DEFAULT_RULES
+from policies.core.checkpoint import list_distinct_checkpoints
 from policies.presets.maze import OWN_MAZE_RECIPE
 from policies.runs.maze_runs import create_maze_task, get_mode
 from policies.training.job import Job
@@ -32,7 +33,9 @@ def generate_level_maze(level: int, seed: int) -> Maze:
 
 class RaceSession:
     def __init__(self, training_manager: TrainingManager, owner: TaskOwner) -> None:
-        self.agent = AgentSelection(training_manager, lambda run: run.levels)
+        self.agent = AgentSelection(
+            training_manager, lambda run: list_distinct_checkpoints(run.history)
+        )
         self.scores = ScoreKeeper()
         self.is_real_time, self.has_fog, self.pace = True, False, "walk"
         self.custom_maze: NamedMaze | None = None  # replaces the levels

@@ -45,7 +45,7 @@ class Page(Frame):
     def _activate_page(self) -> None:
         request = self.app.request
         with self.handle_input_errors():
-            if request and request.page_name == self._page_name:
+            if request and request.screen == self._page_name:
                 self.app.request = None
                 self.handle_request(request)
             else:

@@ -1,4 +1,4 @@
-"""The Connect Four opponent: the levels of a run, which is replaced as its training goes on."""
+"""The opponent in Play: the levels of a run, which is replaced as its training goes on."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -6,7 +6,7 @@ from functools import partial
 
 from engine import InputError
 from policies.core.checkpoint import Checkpoint
-from policies.games.connect_four.levels import LEVEL_COUNT, Level, list_levels
+from policies.games.levels import Level, list_levels
 from policies.policy_file import read_run
 from policies.runs.run import Run, RunInfo, StopReason
 from policies.training.job import Job
@@ -17,26 +17,21 @@ from tui.screens.shared.agent_selection import AgentSelection
 from tui.state.background_task import BackgroundTask, TaskOwner
 from tui.state.training_manager import TrainingManager
 
-ENVIRONMENT_ID = "connect-four"
-
 
 def _list_level_checkpoints(run: Run) -> list[Checkpoint]:
-    by_policy = {checkpoint.policy: checkpoint for checkpoint in run.history}
-    return [by_policy[level.player.policy] for level in list_levels(run.history)]
+    return [level.checkpoint for level in list_levels(run.history)]
 
 
-def _is_connect_four(info: RunInfo) -> bool:
-    return info.environment == ENVIRONMENT_ID
-
-
-class ConnectFourOpponent(AgentSelection):
+class Opponent(AgentSelection):
     def __init__(
         self,
+        job: Job,
         training_manager: TrainingManager,
         owner: TaskOwner,
         get_highest_cleared_level: Callable[[], int],
     ) -> None:
         super().__init__(training_manager, _list_level_checkpoints, get_highest_cleared_level)
+        self.job = job  # which trains the default opponent
         self.levels: list[Level] = []
         self._get_highest_cleared_level = get_highest_cleared_level
         self._load_task = BackgroundTask(owner)
@@ -48,7 +43,9 @@ class ConnectFourOpponent(AgentSelection):
 
     @property
     def unlocked_count(self) -> int:
-        return len(self.levels) if self.is_pinned else self._get_highest_cleared_level() + 1
+        """The number of open levels. Only the default run's named levels must be earned."""
+        is_open = self.is_pinned or not any(level.player.simulations for level in self.levels)
+        return len(self.levels) if is_open else self._get_highest_cleared_level() + 1
 
     def select_run(self, run: Run, *, is_pinned: bool = True) -> None:
         self._load_task.cancel()
@@ -61,10 +58,12 @@ class ConnectFourOpponent(AgentSelection):
         super().shift_checkpoint(offset)
 
     def _replace_run(self, run: Run) -> None:
-        """Keep the level, and keep following the training."""
-        handle, index = self.handle, self.checkpoint_index if self.run else LEVEL_COUNT
+        """Select `run`, keep following the training, and keep the level if it is comparable."""
+        handle, index, level_count = self.handle, self.checkpoint_index, len(self.levels)
         self.select_run(run, is_pinned=False)
-        self.handle, self.checkpoint_index = handle, min(index, self.checkpoint_index)
+        self.handle = handle
+        if len(self.levels) == level_count:
+            self.checkpoint_index = min(index, self.checkpoint_index)
 
     def _replace_run_if_better(self, run: Run) -> None:
         if not self.run or run.info.final_checkpoint.rank > self.run.info.final_checkpoint.rank:
@@ -72,13 +71,16 @@ class ConnectFourOpponent(AgentSelection):
 
     def find_default_run(self) -> None:
         """Load the best saved run, and train one unless some training has run to its end."""
-        manager, job = self._training_manager, Job.from_names(ENVIRONMENT_ID)
+        manager, job = self._training_manager, self.job
+
+        def is_suitable(info: RunInfo) -> bool:
+            return info.has_environment(job.recipe.environment)
 
         def is_complete(info: RunInfo) -> bool:
             return info.stop_reason != StopReason.STOPPED or info.episodes >= job.config.episodes
 
         def select_or_train(run: Run | None) -> None:
-            infos = [info for _, info in manager.list_runs().entries if _is_connect_four(info)]
+            infos = [info for _, info in manager.list_runs().entries if is_suitable(info)]
             if run:
                 self._replace_run_if_better(run)
             if not (run and any(map(is_complete, infos))):
@@ -86,10 +88,10 @@ class ConnectFourOpponent(AgentSelection):
 
         if self.is_pinned:
             self.run, self.is_pinned, self.levels = None, False, []
-        self._load_task.submit(partial(manager.find_best_run, _is_connect_four), select_or_train)
+        self._load_task.submit(partial(manager.find_best_run, is_suitable), select_or_train)
 
     def start_training(self, job: Job) -> None:
-        """Follow a run that is in progress, since a second one would halve its speed."""
+        """Start `job`, or follow its run in progress, whose speed a second one would halve."""
         manager = self._training_manager
         handles = (each for each in manager.handles if each.job.recipe == job.recipe)
         self.is_pinned, self.handle = False, next(handles, None) or manager.get_or_start_job(job)

@@ -1,0 +1,1 @@
+"""The policy of value tables for any small game, and its exact evaluation."""

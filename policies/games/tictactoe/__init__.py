@@ -1,1 +1,0 @@
-"""Tic-tac-toe's policy and its exact evaluation."""
