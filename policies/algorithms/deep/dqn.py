@@ -129,7 +129,7 @@ def create_q_network(config: MLPConfig, task: Task, rng: Generator) -> nn.Sequen
     networks.initialize_weights(network, rng)
     last_layer.bias.data += config.initial_value * config.reward_scale
     if config.symmetry:  # one output f serves both actions: Q(s, 0) = f(−s) and Q(s, 1) = f(s)
-        return nn.Sequential(input_layer, networks.Mirror(*network[1:]))
+        return nn.Sequential(input_layer, networks.Mirror(*list(network)[1:]))
     return network
 
 
