@@ -28,7 +28,7 @@ class Recipe:
     def task_specs(self) -> dict[str, SettingSpec]:
         return get_setting_specs(self.environment.load_task_class())
 
-    @property
+    @cached_property
     def counts_steps(self) -> bool:
         """Whether the algorithm steps an environment, unlike planning and self-play."""
         return self.algorithm.samples_episodes and issubclass(

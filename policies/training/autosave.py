@@ -27,7 +27,7 @@ class Autosave:
             self.save_run()
 
     def save_run(self) -> Run:
-        """A full disk must not end the training, so a failure is only recorded in `error`."""
+        """Save and return the run. A failure only sets `error`, so that training continues."""
         started = monotonic()
         run = self._trainer.get_run()
         try:

@@ -160,7 +160,7 @@ def _select_settings(values: Mapping[str, Any], job: Job) -> dict[str, Any]:
 
 
 def _format_exactly(value: Value) -> str:
-    """With every digit, so that different values have different labels."""
+    """Format `value` with every digit, so that different values have different labels."""
     return str(value).removesuffix(".0") if type(value) in (int, float) else format_value(value)
 
 
@@ -193,5 +193,5 @@ def run_sweep(
 
 
 def split_list(text: str) -> list[str]:
-    """The items of a comma-separated list, as a person types it."""
+    """Split `text` at commas, and return its non-empty items without surrounding spaces."""
     return [item.strip() for item in text.split(",") if item.strip()]

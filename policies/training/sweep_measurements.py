@@ -25,7 +25,7 @@ EPISODE_METRICS = ("episode_return", "episode_steps")
 
 @cache
 def create_grid(length: int) -> Ints:
-    """The episodes or steps, counted from 1, at which a curve of `length` has a point."""
+    """Return the episodes or steps, counted from 1, at which a curve of `length` has a point."""
     point_count = length if length <= MAX_POINTS else BIN_COUNT
     return np.arange(1, point_count + 1) * length // point_count
 
@@ -49,7 +49,7 @@ class RunBatch:
         self._has_seeded_task = any(field.name == "seed" for field in fields(job.task))
 
     def create_learner(self) -> Learner:
-        """It learns exactly as that of `job.with_settings(seed=seed)` does."""
+        """Create a learner that learns exactly as that of `job.with_settings(seed=seed)` does."""
         job = self.job
         if not self._template:
             return _compile_learner(job.with_settings(seed=self.seed).create_learner())
@@ -99,7 +99,7 @@ def _create_seeded_task(task: Any, seed: int) -> Any:
 
 
 def create_template(job: Job) -> AgentLearner | None:
-    """The compiled learner of `job`, or None if it is not an agent that can be compiled."""
+    """Return the compiled learner of `job`, or None if its agent cannot be compiled."""
     learner = _compile_learner(job.create_learner())
     return learner if isinstance(learner, AgentLearner) and learner.can_compile else None
 
@@ -116,10 +116,10 @@ class Measurement(Protocol):
         for each run to copy, or None if runs start from the job and cannot share threads."""
 
     def get_x(self, job: Job) -> Ints:
-        """[point] -> its episode or step."""
+        """Return the episode or step of each point of a curve of `job`."""
 
     def measure_run(self, batch: RunBatch) -> Floats:
-        """[panel, point] for a new run with `batch.seed`. NaN from where it diverges."""
+        """Return the curves [panel, point] of a run with `batch.seed`; NaN after divergence."""
 
 
 @dataclass(frozen=True)
@@ -187,7 +187,7 @@ class TrainerMeasurement:
             raise InputError(f"{job.recipe.environment.label} has no metric {self.metric}")
 
     def get_x(self, job: Job) -> Ints:
-        """A long run's points are dense at the start, since it may converge there."""
+        """Return points that are dense at the start of a long `job`, which may converge there."""
         if (total := job.config.steps or job.config.episodes) <= MAX_POINTS:
             return create_grid(total)
         return np.unique(np.geomspace(1, total, 5 * BIN_COUNT).round().astype(int))

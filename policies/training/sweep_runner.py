@@ -58,18 +58,18 @@ class Estimate:
         return self.moments.sample_count if self.moments else 0
 
     def get_curves(self) -> Floats:
-        """[panel, point] -> the mean over runs."""
+        """Return the mean over runs, indexed by [panel, point]."""
         assert self.moments
         return self.moments.mean[:, :-2]
 
     def get_overall_mean(self) -> tuple[float, float]:
-        """The mean over runs and points of the first panel, and its margin."""
+        """Return the mean over the runs and points of the first panel, and its margin of error."""
         if not self.moments:
             return np.nan, np.nan
         return float(self.moments.mean[0, -2]), float(self.moments.margin[0, -2])
 
     def create_series(self, panel: str, label: str, panel_index: int = 0) -> list[PlotSeries]:
-        """Its learning curve, or nothing before the first run has finished."""
+        """Return the curve of `panel_index` as a series of `panel`, once a run has finished."""
         if not self.moments:
             return []
         mean, margin = self.moments.mean[panel_index], self.moments.margin[panel_index]
@@ -80,7 +80,7 @@ class Estimate:
         return [PlotSeries(panel, label, x, mean[:length], margin[:length], self.run_count, final)]
 
     def describe_endings(self, label: str) -> list[str]:
-        """Notes on the runs that did not last for all their episodes."""
+        """Return notes, each starting with `label`, on the runs that ended early."""
         endings = (
             (self.diverged_count, "diverged, so part of the curve is missing"),
             (self.stopped_count, "converged or reached their score, and keep their last value"),
@@ -108,7 +108,7 @@ class PlotRequest(Protocol):
     def seeds(self) -> range: ...
 
     def create_plot(self, estimates: Sequence[Estimate]) -> Plot:
-        """`estimates` are in the order of `experiments`."""
+        """Create the plot of `estimates`, which are in the order of `experiments`."""
 
 
 def create_run_count_spec(name: str, default: int) -> SettingSpec:
@@ -125,7 +125,7 @@ def check_total_episodes(jobs: Sequence[Job], run_count: int) -> None:
 
 
 def compute_plot(request: PlotRequest) -> Plot:
-    """The finished plot."""
+    """Compute every run of `request`, and return the finished plot."""
     return deque(iterate_plots(request), maxlen=1)[0]
 
 
@@ -202,7 +202,7 @@ class _BatchMeasurer:
 
 
 def _compute_moments(measurement: Measurement, batch: RunBatch) -> Moments:
-    """As in `Estimate.moments`."""
+    """Run every seed of `batch`, and return `measurement`'s statistics as `Estimate.moments`."""
     x = measurement.get_x(batch.job)
     point_counts = len(x), int(np.count_nonzero(x > 0.9 * x[-1]))
 

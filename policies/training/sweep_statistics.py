@@ -17,13 +17,13 @@ class Moments(NamedTuple):
 
     @classmethod
     def from_samples(cls, samples: Floats) -> Self:
-        """`samples` is [sample, ...]."""
+        """Compute the moments of `samples` over its first axis."""
         mean = samples.sum(axis=0) / len(samples)
         deviations = samples - mean
         return cls(len(samples), mean, np.einsum("i...,i...->...", deviations, deviations))
 
     def merge_with(self, other: Self) -> Self:
-        """The moments of both sets of samples, by Chan, Golub and LeVeque's pairwise update."""
+        """Pool these moments with `other`, by Chan, Golub and LeVeque's pairwise update."""
         count, difference = self.sample_count + other.sample_count, other.mean - self.mean
         between_sets = difference**2 * self.sample_count * other.sample_count / count
         return type(self)(

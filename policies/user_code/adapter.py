@@ -22,7 +22,7 @@ from policies.user_code.output import OutputBuffer
 
 
 class AgentAdapter:
-    """It takes the agent's own observations, and numbers actions from 0.
+    """Wraps a user's agent. Observations are the agent's own, and actions are numbered from 0.
 
     Each method raises `AgentError` if the agent raises an exception or returns an invalid result.
     """
@@ -99,7 +99,7 @@ class AgentAdapter:
         return td_error
 
     def get_action_values(self, observation: Any) -> Floats:
-        """[action] -> its value, in a new array."""
+        """Return the agent's value of each action for `observation`, in a new array."""
         try:
             result = self.instance.get_action_values(observation)
         except (Exception, SystemExit) as error:
@@ -123,7 +123,7 @@ class AgentAdapter:
             raise InputError(f"the agent's attribute {name} is read-only") from None
 
     def _convert_values(self, result: Any) -> Floats:
-        """From a sequence, an array, a tensor or a dict by action; empty for anything else."""
+        """Convert `result` (a sequence, tensor or dict by action) to floats; empty if invalid."""
         try:
             if isinstance(result, dict):
                 result = [result[self.first_action + each] for each in range(self.action_count)]

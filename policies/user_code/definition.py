@@ -28,7 +28,7 @@ _STANDARD_SPECS: dict[str, SettingSpec] = {
 
 @dataclass(frozen=True)
 class UnboundedSettingSpec(SettingSpec):
-    """Nothing is known of its valid range."""
+    """A numeric setting whose valid range is unknown."""
 
     low: float = -MAX_MAGNITUDE
     high: float = MAX_MAGNITUDE
@@ -40,7 +40,7 @@ class UnboundedSettingSpec(SettingSpec):
 
 @dataclass(frozen=True)
 class FreeSettingSpec(SettingSpec):
-    """For a default that is text, or None, which says nothing about the type of other values."""
+    """A setting whose default is text, or None, which implies no type for other values."""
 
     @property
     def limits(self) -> str:
@@ -84,14 +84,14 @@ def _yield_agent(source: AgentSource) -> Iterator[UserAgent]:
 
 
 def resolve_recipe(recipe: object) -> str | UserAgent | None:
-    """In Python calls, a recipe's name stays, and a class or a .py file is loaded."""
+    """Load `recipe` if it is an agent's class or .py file; return a name or None unchanged."""
     if recipe is None or (isinstance(recipe, str) and not recipe.endswith(".py")):
         return recipe
     return inspect_agent(create_source(recipe))
 
 
 def list_parameters(agent_class: type, source_name: str) -> list[inspect.Parameter]:
-    """Those of the constructor that have a default, after the three that it is always given.
+    """List the parameters of `agent_class` that have a default, after the three required ones.
 
     A constructor with `**kwargs` is taken to pass them on to that of its base class.
     """
@@ -116,7 +116,7 @@ def list_parameters(agent_class: type, source_name: str) -> list[inspect.Paramet
 
 
 def _create_spec(parameter: inspect.Parameter) -> SettingSpec | None:
-    """None for a default that no setting can hold, such as a tuple; the agent then keeps it."""
+    """Create the setting of `parameter`, or None if no setting can hold its default (a tuple)."""
     name, default = parameter.name, parameter.default
     if isinstance(default, np.generic):
         default = default.item()

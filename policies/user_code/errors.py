@@ -12,7 +12,7 @@ _PACKAGE_DIRECTORY = Path(__file__).parent.parent
 
 
 class AgentError(InputError):
-    """The message is one line. `traceback` has no frames of this project, and may be empty."""
+    """A failure of a user's agent: a one-line message, and a `traceback` of the user's frames."""
 
     def __init__(self, message: str, traceback: str = "") -> None:
         super().__init__(message)
@@ -24,7 +24,7 @@ class AgentInterrupted(BaseException):
 
 
 def convert_exception(error: BaseException, call: str) -> AgentError:
-    """`call` says what the agent was asked, such as "in select_action(3, greedy=False)"."""
+    """Describe `error`, which arose in `call`, such as "in select_action(3, greedy=False)"."""
     if isinstance(error, AgentError):  # from an import in the agent's code
         return AgentError(str(error), error.traceback)
     text = str(error.msg if isinstance(error, SyntaxError) else error)
@@ -40,7 +40,7 @@ def convert_exception(error: BaseException, call: str) -> AgentError:
 
 
 def locate_exception(error: BaseException) -> str:
-    """Such as "my_agent.py, line 12: ", for the innermost frame in the agent's file."""
+    """Return where `error` arose in the agent's file, such as "my_agent.py, line 12: "."""
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         return f"{Path(error.filename).name}, line {error.lineno}: "
     frames = _remove_own_frames(traceback.extract_tb(error.__traceback__))

@@ -19,7 +19,7 @@ MIN_INTERVAL = 100  # episodes; evaluations are denser than this at the start of
 
 
 def create_evaluator(environment: EnvironmentSpec, task: Task, learner: UserLearner) -> Evaluator:
-    """The environment's own, which takes the agent's table, if it has finite observations."""
+    """Create `environment`'s own evaluator for a finite `task`, else one that runs `learner`."""
     space = task.observation_space
     if isinstance(space, Box):
         return AgentEvaluator(task, learner)
@@ -49,7 +49,7 @@ class AgentEvaluator:
         self._sampler = SampledEvaluator(task)
 
     def evaluate_policy(self, policy: Policy) -> dict[str, float]:
-        """`policy` is ignored, since it cannot act."""
+        """Evaluate a copy of the learner's agent in place of `policy`, which cannot act."""
         learner = self._learner
         size = SampleSize(EPISODE_COUNT if learner.is_finished else SCREENING_EPISODE_COUNT)
         with learner.adapter.open_copy() as agent:

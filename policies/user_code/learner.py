@@ -1,6 +1,7 @@
 """The `Learner` that runs a user's agent in an environment."""
 
-from collections.abc import Mapping
+import operator
+from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import replace
 from numbers import Real
@@ -16,13 +17,11 @@ from engine.environments.interfaces import Box, Environment, Observation, Task
 from engine.protocols import implements
 from engine.settings import Value
 from policies.components.agent_learner import AgentLearner
-from policies.components.loop import EpisodeLog, EpisodeState
 from policies.core.interfaces import PreviewingLearner, Progress, RunConfig, Transition
 from policies.core.model import Parameters
 from policies.core.policy import Policy
 from policies.core.specs import UserAgent
 from policies.core.update_trace import Equation, StepScene, TracedStep, UpdateTrace
-from policies.gym.adapters import NativeGymEnvironment
 from policies.models.agent_snapshots import CurvesOnly
 from policies.models.arms import Arms
 from policies.user_code.adapter import AgentAdapter
@@ -34,9 +33,41 @@ MAX_STEPS_PER_CALL = 500
 SECONDS_PER_CALL = 0.02
 
 
+class _LoopAgent:
+    """The `Agent` through which `run_steps` calls a user's agent, with the user's observations."""
+
+    def __init__(self, adapter: AgentAdapter, convert_state: Callable[[Observation], Any]) -> None:
+        self._adapter, self._convert_state = adapter, convert_state
+        self.is_native = False  # whether the environment's steps return the user's observations
+        # Each state is converted once, since the agent may change its observation in place.
+        self.observation: Any = None  # None until the first action of an episode
+        self.action_counts = [0] * adapter.action_count
+        self.transition: Transition | None = None  # the latest
+        self.td_errors: list[float] = []  # cheaper than returning an `Update` from each step
+
+    def get_observation(self, state: Observation) -> Any:
+        return self._convert_state(state) if self.observation is None else self.observation
+
+    def select_action(self, state: Observation, rng: Generator) -> int:
+        if self.observation is None:
+            self.observation = self._convert_state(state)
+        return self._adapter.select_action(self.observation, False)
+
+    def update(self, transition: Transition, rng: Generator) -> None:
+        _, action, reward, next_state, terminated, truncated = self.transition = transition
+        next_observation = next_state if self.is_native else self._convert_state(next_state)
+        td_error = self._adapter.update(
+            self.observation, action, reward, next_observation, terminated, truncated
+        )
+        self.observation = None if terminated or truncated else next_observation
+        self.action_counts[action] += 1
+        if td_error is not None:
+            self.td_errors.append(td_error)
+
+
 @implements(PreviewingLearner)
 class UserLearner(AgentLearner):
-    """Each call of the agent's `update` counts as one update."""
+    """Trains a user's agent. Each call of the agent's `update` counts as one update."""
 
     def __init__(
         self, user_agent: UserAgent, settings: Mapping[str, Value], config: RunConfig, task: Task
@@ -53,18 +84,17 @@ class UserLearner(AgentLearner):
             rng.spawn(2)[1],  # a bandit draws its arms from the first child
             {name: settings[name] for name in user_agent.specs},
         )
-        self._action_counts = [0] * self.adapter.action_count
+        self._loop_agent = _LoopAgent(self.adapter, self.spaces.convert_state)
         self._episode_count = self._step_count = 0
-        self._last_step: tuple[Transition, float | None] | None = None  # with its TD error
-        super().__init__(cast(Any, self.adapter), config, task, rng)
-        # It lasts between calls of `advance`, since the agent may change it in place.
-        self._observation = self.spaces.convert_state(self.current_state)
+        super().__init__(cast(Any, self._loop_agent), config, task, rng)
         self.steps_per_call = 1
         self._live_names = [name for name, spec in user_agent.specs.items() if spec.live]
         self._read_hyperparameters()
 
     def _create_environment(self, task: Task) -> Environment:
-        return self.spaces.create_native_environment(task) or task.create_environment()
+        native = self.spaces.create_native_environment(task)
+        self._loop_agent.is_native = native is not None
+        return native or task.create_environment()
 
     @property
     def instance(self) -> object:
@@ -76,8 +106,11 @@ class UserLearner(AgentLearner):
         return self._config.get_budget_fraction(self._episode_count, self._step_count) >= 1
 
     def advance(self, step_count: int, episode_count: int) -> Progress:
-        started = perf_counter()
-        progress = self._advance_with(self._run_agent, self.adapter, step_count, episode_count)
+        started, td_errors = perf_counter(), self._loop_agent.td_errors
+        td_errors.clear()
+        progress = super().advance(step_count, episode_count)
+        progress.update_count, progress.error_count = progress.step_count, len(td_errors)
+        progress.squared_error = sum(map(operator.mul, td_errors, td_errors), 0.0)
         self._episode_count += len(progress.returns)
         self._step_count += progress.step_count
         # The cost of a step is unknown, and a call must return soon for a run to be stopped.
@@ -86,60 +119,13 @@ class UserLearner(AgentLearner):
         self._read_hyperparameters()
         return progress
 
-    def _run_agent(
-        self,
-        agent: AgentAdapter,
-        environment: Environment,
-        episode: EpisodeState,
-        max_steps: int,
-        log: EpisodeLog,
-        rng: Generator,
-    ) -> tuple[Observation, float, int, int, int, int, int, float]:
-        """`run_steps` for the user's interface. Adapting the agent to that loop instead would
-        add a quarter to the time of a simple one."""
-        convert_state, action_counts = self.spaces.convert_state, self._action_counts
-        is_native = isinstance(environment, NativeGymEnvironment)
-        next_state, episode_return, episode_length = episode
-        episode_count = step_count = error_count = 0
-        squared_error, max_episodes = 0.0, len(log.returns)
-        observation = self._observation
-        while step_count < max_steps and episode_count < max_episodes:
-            state, action = next_state, agent.select_action(observation, False)
-            next_state, reward, terminated, truncated = outcome = environment.step(action, rng)
-            next_observation = next_state if is_native else convert_state(next_state)
-            error = agent.update(
-                observation, action, reward, next_observation, terminated, truncated
-            )
-            observation = next_observation
-
-            action_counts[action] += 1
-            step_count += 1
-            episode_length += 1
-            episode_return += reward
-            if error is not None:
-                error_count += 1
-                squared_error += error * error
-            if terminated or truncated:
-                for column, value in zip(
-                    log, (episode_return, episode_length, next_state, terminated), strict=True
-                ):
-                    column[episode_count] = value
-                episode_count += 1
-                next_state, episode_return, episode_length = environment.reset(rng), 0.0, 0
-                observation = convert_state(next_state)
-        self._observation = observation
-        if step_count:
-            self._last_step = Transition(state, action, reward, outcome[0], *outcome[2:]), error
-        counts = episode_count, step_count, step_count, error_count
-        return (next_state, episode_return, episode_length, *counts, squared_error)
-
     def replace_task(self, task: Task) -> Progress:
         progress = super().replace_task(task)
-        self._observation = self.spaces.convert_state(self.current_state)
+        self._loop_agent.observation = None
         return progress
 
     def advance_with_trace(self) -> Progress:
-        observation = copy(self._observation)
+        observation = copy(self._loop_agent.get_observation(self.current_state))
         before = self._read_values(observation)
         progress = self.advance(1, 1)
         progress.trace = self._explain_step(before, self._read_values(observation))
@@ -152,13 +138,13 @@ class UserLearner(AgentLearner):
         return values
 
     def _explain_step(self, before: Floats | None, after: Floats | None) -> UpdateTrace:
-        """The agent's formula is unknown, so this shows what went in and what changed."""
-        assert self._last_step
-        (state, action, reward, next_state, terminated, truncated), error = self._last_step
+        """Trace the last step from the values `before` and `after` it; the formula is unknown."""
+        assert self._loop_agent.transition
+        state, action, reward, next_state, terminated, truncated = self._loop_agent.transition
         task, explored = self._task, None
         ending = "; terminated" * terminated + "; truncated" * truncated
         trace = UpdateTrace({"R": reward}, (Equation("R", f"the reward{ending}"),))
-        if error is not None:
+        for error in self._loop_agent.td_errors:  # at most one
             equation = Equation("TD error", "as your update returned it")
             trace = trace.with_equation(equation, {"TD error": error})
         if before is not None and after is not None:
@@ -176,10 +162,10 @@ class UserLearner(AgentLearner):
         )
 
     def _read_hyperparameters(self) -> None:
-        """A setting is live if the agent keeps it in an attribute of the same name."""
+        """Read the live settings, which the agent keeps in attributes of the same names."""
         values = {name: self.adapter.get_attribute(name) for name in self._live_names}
         self.hyperparameters = {
-            name: float(value) for name, value in values.items() if isinstance(value, float | Real)
+            name: float(value) for name, value in values.items() if isinstance(value, (float, Real))
         }
 
     def set_hyperparameter(self, name: str, value: float) -> None:
@@ -191,13 +177,13 @@ class UserLearner(AgentLearner):
         if isinstance(task.observation_space, Box):
             return Parameters(CurvesOnly(), {})
         if isinstance(task, BanditTask) and self.adapter.has_values:
-            counts = np.array(self._action_counts, float)
+            counts = np.array(self._loop_agent.action_counts, float)
             weights = {"q": tabulate_values(self.adapter, [0])[0], "counts": counts}
             return Parameters(Arms(task.arms), weights)
         return create_table(self.adapter, self.spaces, task)
 
     def create_preview(self) -> Policy | None:
-        """What a view draws in place of a policy that cannot act."""
+        """Sample a `Box` task's agent on a grid for views to draw, since its policy cannot act."""
         space = self._task.observation_space
         if isinstance(space, Box):
             return create_grid_policy(self.adapter, self.spaces, space)

@@ -35,7 +35,7 @@ class IsolatedProcess(Generic[Result]):
         timeout_seconds: float = inf,
         is_final: Callable[[Result], bool] = lambda result: True,
     ) -> None:
-        """The child is killed after an error, or after the result for which `is_final` holds."""
+        """Run `generate_results` until an error, the timeout, or a result that `is_final`."""
         self.result: Result | None = None  # the latest, which stays after `kill` or an error
         self.error: AgentError | None = None
         self.output = OutputBuffer()

@@ -22,7 +22,10 @@ def fits_user_agent(environment: EnvironmentSpec) -> bool:
 
 
 def create_agent_recipe(environment: EnvironmentSpec, agent: UserAgent) -> Recipe:
-    """Arguments named like a setting of every run, such as `episodes`, receive that setting."""
+    """Create the recipe of `agent` on `environment`.
+
+    An argument that is named like a setting of every run, such as `episodes`, receives it.
+    """
     name = agent.source.name
     if not fits_user_agent(environment):
         raise InputError(

@@ -18,7 +18,7 @@ GRID_SIZE = 18
 
 
 def tabulate_values(agent: AgentAdapter, observations: Iterable[Any]) -> Floats:
-    """[observation, action] -> its value; or, if the agent has none, 1 for the greedy action."""
+    """Return `agent`'s action values for `observations`; if it has none, one-hot greedy actions."""
     with agent.open_copy() as copy:
         if agent.has_values:
             return np.array([copy.get_action_values(each) for each in observations])

@@ -29,7 +29,7 @@ class AgentFile:
 
     @classmethod
     def read_file(cls, path: str | os.PathLike[str]) -> Self:
-        """This runs nothing."""
+        """Read the agent's source code from `path`, without running it."""
         path = Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's raises on ~typo)
         with wrap_file_errors(path):
             if path.suffix == ".ipynb":
@@ -38,7 +38,7 @@ class AgentFile:
 
     @property
     def name(self) -> str:
-        """It ends in .py, as no built-in recipe's does."""
+        """The file's name, which ends in .py as no built-in recipe's name does."""
         return decode_file_name(self.path.name).removesuffix(".py") + ".py"
 
     @property
@@ -66,7 +66,7 @@ class AgentFile:
 
 @dataclass(frozen=True)
 class AgentClass:
-    """It trains in this process only, since a class from a notebook cannot be pickled."""
+    """An agent's class, which trains in this process, since a notebook's cannot be pickled."""
 
     agent_class: type
 

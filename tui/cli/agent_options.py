@@ -32,7 +32,7 @@ class AgentCommand(click.Command):
         return super().parse_args(ctx, args)
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
-        """An agent's setting replaces a built-in one of its name, but no other option."""
+        """Add the agents' settings, which replace built-in settings but no other options."""
         parameters = super().get_params(ctx)
         reserved = {
             text
@@ -48,7 +48,7 @@ class AgentCommand(click.Command):
 
 
 def resolve_recipes(names: Sequence[str]) -> list[str | UserAgent]:
-    """`names`, with the agent in place of each that is a file."""
+    """Return `names`, with each agent's file replaced by the loaded agent."""
     agents = click.get_current_context().meta[_AGENTS_KEY]
     return [agents.get(name, name) for name in names]
 

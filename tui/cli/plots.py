@@ -70,7 +70,7 @@ def _compute_with_progress(request: PlotRequest) -> Plot:
 
 
 def _compute_in_process(request: PlotRequest) -> Plot:
-    """A user's agent may print, and only a process can be stopped in an endless loop."""
+    """Compute `request` in a child process, which can be stopped even in an endless loop."""
     process = start_plot_process(request)
     try:
         with (
@@ -128,7 +128,7 @@ def _summarize_plot(plot: Plot) -> dict[str, Any]:
 
 
 def _to_json(values: Floats) -> Any:
-    """JSON has no NaN or infinity, so they become null."""
+    """Convert `values` to lists, with None for NaN and infinity, which JSON lacks."""
     return np.where(np.isfinite(values), values.astype(object), None).tolist()  # type: ignore[call-overload]
 
 
@@ -172,7 +172,7 @@ def _format_number(value: float, digits: int = 3) -> str:
 
 
 def _format_value_table(table: ValueTable) -> list[str]:
-    """Then the greedy actions, if it has them."""
+    """Return the lines of the values of `table`, followed by its greedy actions, if any."""
     values = [[f"{value:z.2f}" for value in row] for row in table.values]
     rows = [
         [label, *cells]
@@ -185,7 +185,7 @@ def _format_value_table(table: ValueTable) -> list[str]:
 
 
 def _align_columns(rows: Sequence[Sequence[str]]) -> list[str]:
-    """The first column to the left, and the rest to the right."""
+    """Return `rows` as lines, with the first column left-aligned and the rest right-aligned."""
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return [
         "  ".join(["", label.ljust(first), *map(str.rjust, cells, widths)]).rstrip()

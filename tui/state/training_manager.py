@@ -47,7 +47,7 @@ class TrainingManager:
         return self._shared_handles[job]
 
     def list_runs(self) -> run_store.RunListing:
-        """The saved runs, and those that could not be saved."""
+        """List the saved runs, and those that could not be saved."""
         return self.add_unsaved_runs(run_store.list_runs())
 
     def add_unsaved_runs(self, listing: run_store.RunListing) -> run_store.RunListing:

@@ -49,7 +49,7 @@ class MonteCarloRule:
         return None
 
     def _list_tail_values(self, step: Step) -> list[float]:
-        """What may follow the last reward."""
+        """Return the values that an agent may add to the last reward, that of `step`."""
         is_mistaken = step.terminated and Mistake.PAST_TERMINATION in self.mistakes
         if is_mistaken or (step.truncated and self.on_truncation == "bootstrap"):
             values = step.before[step.next_state]
@@ -65,7 +65,7 @@ class MonteCarloRule:
         counts: Floats,
         settings: Settings,
     ) -> tuple[Floats, Floats, dict[tuple[int, int], str]]:
-        """The new table and counts, and the formula of the last update of each entry."""
+        """Return `table` and `counts` after `episode`, and each entry's last update formula."""
         discount = 1.0 if Mistake.MISSING_DISCOUNT in self.mistakes else settings.discount
         returns, episode_return = [], tail
         for step in reversed(episode):

@@ -40,7 +40,7 @@ class Recording:
 
 
 def is_close(first: Any, second: Any) -> bool:
-    """Whether two numbers or arrays agree within the rounding of float32, with a margin."""
+    """Return whether `first` and `second` agree within a little more than float32's rounding."""
     is_within = abs(first - second) <= 1e-4 + 1e-5 * abs(second)
     return bool(is_within.all() if isinstance(is_within, np.ndarray) else is_within)
 

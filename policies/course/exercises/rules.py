@@ -32,7 +32,7 @@ class Rule(Protocol):
         """Empty for a correct rule."""
 
     def find_mismatch(self, steps: Sequence[Step]) -> Mismatch | None:
-        """The first step that the rule does not explain."""
+        """Return the mismatch at the first of `steps` that the rule does not explain."""
 
 
 class UpdateJudge:
@@ -101,7 +101,7 @@ def format_entry(state: int, action: int, value: float) -> str:
 
 
 def find_difference(expected: Floats, actual: Floats) -> tuple[int, int] | None:
-    """The state and the action of the first entry that differs."""
+    """Return the state and action of the first entry where `actual` differs from `expected`."""
     if is_close(actual, expected):
         return None
     entries = product(*map(range, expected.shape))
@@ -109,7 +109,7 @@ def find_difference(expected: Floats, actual: Floats) -> tuple[int, int] | None:
 
 
 def compare_tables(index: int, expected: Floats, actual: Floats, reason: str) -> Mismatch | None:
-    """`reason` follows the expected value."""
+    """Describe how `actual` differs at step `index`, with `reason` after the `expected` value."""
     if not (entry := find_difference(expected, actual)):
         return None
     return Mismatch(

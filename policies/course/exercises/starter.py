@@ -69,6 +69,6 @@ STARTER_FILE = FileKind("blank starter file", (".py",), _is_blank_starter)
 
 
 def write_starter(exercise: Exercise, path: Path, *, force: bool = False) -> None:
-    """Without `force`, it replaces only a starter that was not edited."""
+    """Write the starter of `exercise` to `path`. Only `force` replaces an edited file."""
     check_output_path(path, STARTER_FILE, force=force)
     write_atomically(path, create_starter(exercise).encode())

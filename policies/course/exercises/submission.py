@@ -31,7 +31,7 @@ class Submission:
         self._takes_any = any(each.kind == each.VAR_KEYWORD for each in parameters)
 
     def find_parameter(self, name: str) -> str | None:
-        """`name`; or, for an algorithm's own argument, the only one that could stand for it."""
+        """Return the agent's parameter called `name`, or the only one that could stand for it."""
         others = [each for each in self._names if each not in (*TD_PARAMETERS, "initial_value")]
         if name in self._names:
             return name

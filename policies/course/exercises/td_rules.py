@@ -44,14 +44,14 @@ STEP_MISTAKES = Mistake.MISSING_STEP_SIZE, Mistake.MISSING_SUBTRACTION
 
 
 def iterate_bootstrap_mistakes() -> Iterator[tuple[Mistake, ...]]:
-    """Every combination, starting with none."""
+    """Yield every combination of bootstrapping mistakes, starting with the empty one."""
     mistakes = Mistake.PAST_TERMINATION, Mistake.STOPS_AT_TRUNCATION, Mistake.MISSING_DISCOUNT
     for count in range(len(mistakes) + 1):
         yield from combinations(mistakes, count)
 
 
 def get_bootstrap_weight(step: Step, mistakes: Sequence[Mistake]) -> float:
-    """The factor of the next state's value in the target."""
+    """Return the factor of the next state's value in the target of `step`, given `mistakes`."""
     if step.terminated and Mistake.PAST_TERMINATION not in mistakes:
         return 0.0
     if step.truncated and Mistake.STOPS_AT_TRUNCATION in mistakes:
@@ -70,7 +70,7 @@ def move_value(value: float, target: float, mistakes: Sequence[Mistake], step_si
 
 
 def format_update(value: float, target: str, step_size: float) -> str:
-    """The formula with its numbers, to follow its result."""
+    """Format the update of `value` toward `target` by `step_size`, as text to follow its result."""
     old = format_number(value)
     subtracted = f"({old})" if value < 0 else old
     return f" = {old} + {step_size:.3g} × ({target} − {subtracted})"
@@ -173,7 +173,7 @@ class TDRule:
 
 
 def find_stray_change(index: int, step: Step) -> Mismatch | None:
-    """A change to any entry but that of the step's own state and action."""
+    """Return a mismatch if `step` changed any entry but that of its own state and action."""
     expected = step.before.copy()
     expected[step.state, step.action] = step.after[step.state, step.action]
     if expected.tobytes() == step.after.tobytes():  # a quick test for the usual case

@@ -27,7 +27,7 @@ _POLLS_PER_SECOND = 10
 
 
 def _format_text(text: str, style: str = "") -> Content:
-    """`text` may quote a student's file, so it is never read as markup."""
+    """Apply `style` to `text`, which may quote a student's file and so is never markup."""
     return Content.styled("\n".join(map(sanitize_text, text.expandtabs().splitlines())), style)
 
 
@@ -59,7 +59,7 @@ class ExerciseScreen(Page):
         self.action_cancel_check()
 
     def _show_report(self, *paragraphs: Content) -> None:
-        """`paragraphs`, and then the instructions."""
+        """Show `paragraphs`, followed by the instructions."""
         exercise = self._exercise
         # They are wrapped for the starter file. Indented lines are formulas, and stay.
         instructions = re.sub(r"(?<=\S)\n(?=\S)", " ", exercise.instructions.strip())
@@ -101,7 +101,7 @@ class ExerciseScreen(Page):
         self._cancel_process()
 
     def on_screen_suspend(self) -> None:
-        """A hidden page does not poll, and so could not enforce the check's timeout."""
+        """Cancel the check, since a hidden page does not poll and could not enforce its timeout."""
         if self._check:
             self.action_cancel_check()
 

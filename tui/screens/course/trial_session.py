@@ -26,7 +26,7 @@ class TrialSession:
         return any(values == self.values for values, _ in [*self._trials.values()][-1:])
 
     def create_plot(self, star_count: int) -> Plot:
-        """Every trial's curve, and a line at the threshold of the star after `star_count`."""
+        """Plot every trial's curve, and the threshold of the star after `star_count`."""
         thresholds = self.challenge.thresholds
         index = min(star_count, len(thresholds) - 1)
         goal = f"goal for the {'end' if self.challenge.judges_end else 'mean'}", thresholds[index]
