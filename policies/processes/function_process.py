@@ -29,7 +29,7 @@ class FunctionProcess:
         def call_function() -> Result:
             with self._lock:
                 child.send(function)
-                reply: Result = next(child.receive_messages(None), ProcessExited())
+                reply: Result | ProcessExited = next(child.receive_messages(None), ProcessExited())
             if isinstance(reply, ProcessExited):
                 raise ChildProcessError("its process ended without a result")
             if isinstance(reply, Exception):
