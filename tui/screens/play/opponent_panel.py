@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from rich.cells import cell_len
+
 from policies.games.levels import Level
 from tui.drawing.bars import draw_bar
 from tui.drawing.canvas import Canvas, truncate_text
@@ -69,7 +71,10 @@ def _draw_table_strength(session: GameSession, canvas: Canvas) -> None:
     detail = f"level {session.level} of {len(agent.levels)}"
     if not draw_agent_header(canvas, agent, "Opponent", detail):
         return
-    canvas.write_right(0, f" rated {_format_rating(session, agent.checkpoint_index)}")
+    rating = f" rated {_format_rating(session, agent.checkpoint_index)}"
+    if agent.run and cell_len(agent.run.info.name + rating) > canvas.width:
+        rating = f"…{rating}"  # it covers the end of the run's name
+    canvas.write_right(0, rating)
     if not strength:
         canvas.write_text(0, 1, "Measuring its strength…", palette.muted)
         return
