@@ -7,6 +7,7 @@ from policies.games.levels import FIRST_RATING, NAMED_LEVELS
 from policies.processes import child_process
 from policies.training.pool import WorkerPool
 from tests.support import create_untrained_run, save_run
+from tests.tui.driver import wait_for_idle
 from tui.screens.play.record import store_level_ratings
 from tui.state.score_keeper import ScoreKeeper
 
@@ -17,6 +18,12 @@ def connect_four(home):
     run = create_untrained_run()
     store_level_ratings(ScoreKeeper(), run, [FIRST_RATING] * len(NAMED_LEVELS))
     return save_run(run, home / "untrained.safetensors")
+
+
+@pytest.fixture(autouse=True)
+def skip_pilot_sleeps(monkeypatch):
+    for module in ("textual.app", "textual.pilot"):
+        monkeypatch.setattr(f"{module}.wait_for_idle", wait_for_idle)
 
 
 @pytest.fixture(autouse=True)

@@ -5,11 +5,28 @@ import re
 import time
 from contextlib import asynccontextmanager
 
+from textual._context import active_app
+
 from tests.support import TIMEOUT_SECONDS
 from tui.app import RLBookApp
 from tui.navigation import NavigationRequest
 
 SMALL, LARGE = (80, 24), (160, 48)
+
+
+async def wait_for_idle(*_):
+    """Handle every queued message and draw every pending frame, without sleeping.
+
+    This replaces the pilot's own wait, which sleeps until the process uses no CPU: for 40 ms a key
+    at the least, and for seconds while a run reports its progress.
+    """
+    loop, app = asyncio.get_running_loop(), active_app.get()
+    for _ in range(10_000):  # an app that is too slow for its timers is never idle
+        await asyncio.sleep(0)
+        if not loop._ready and app.screen_stack:
+            app.screen._on_timer_update()
+        if not loop._ready:
+            return
 
 
 class Driver:
@@ -51,10 +68,9 @@ class Driver:
         for key in keys.split():
             await self.pilot.press(key)
             await self.wait_for_workers()
-        await self.pilot.pause()
 
     async def wait_for_workers(self):
-        await self.pilot.pause(0)
+        await wait_for_idle()
         if self.app.workers:
             await self.wait_until(lambda: not self.app.workers)
 
@@ -92,8 +108,8 @@ class Driver:
         deadline = time.monotonic() + TIMEOUT_SECONDS
         while not condition():
             assert time.monotonic() < deadline, f"timed out; the screen is\n{self.text}"
-            await asyncio.sleep(0.02)
-        await self.pilot.pause()
+            await asyncio.sleep(0.01)
+        await wait_for_idle()
 
     async def wait_for_text(self, text):
         await self.wait_until(lambda: text in self.text)
@@ -102,10 +118,10 @@ class Driver:
 @asynccontextmanager
 async def open_app(screen=None, size=SMALL, **request):
     app = RLBookApp(NavigationRequest(screen, **request) if request else None)
+    app.animation_level = "none"  # the pilot waits for every animation to end
     async with app.run_test(size=size) as pilot:
         await Driver(pilot).wait_until(lambda: len(app.screen_stack) > 1)
         if screen and not request:
             app.show_page(screen)
-        await pilot.pause()
         await (driver := Driver(pilot)).wait_for_workers()
         yield driver
