@@ -2,8 +2,9 @@
 
 import math
 import re
+from collections.abc import Mapping
 
-from engine.settings import Value, format_value
+from engine.settings import SettingSpec, Value, format_value
 
 DIVERGED = "The values blew up, so the run stopped at its last good checkpoint. Lower the rate."
 
@@ -55,15 +56,14 @@ def sanitize_text(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
 
 
-def format_change(setting: str, value: float) -> str:
-    """How a curve marks a setting that changed during its run, or an edit of its maze."""
-    return "edit" if setting == "maze" else format_setting(setting, value)
-
-
-def format_setting(name: str, value: Value) -> str:
-    """As briefly as it can be understood, such as "ε=0.1" or "no replay"."""
-    symbols = {"epsilon": "ε", "discount": "γ", "step_size": "rate", "learning_rate": "rate"}
-    label = symbols.get(name, name.replace("_", " "))
+def format_setting(name: str, value: Value, specs: Mapping[str, SettingSpec]) -> str:
+    """Return a setting as "ε=0.1" or "no replay", with its symbol if `specs` has one."""
+    label = (name in specs and specs[name].symbol) or name.replace("_", " ")
     if isinstance(value, bool):
         return label if value else f"no {label}"
     return f"{label}={format_value(value)}"
+
+
+def format_change(name: str, value: float, specs: Mapping[str, SettingSpec]) -> str:
+    """Return the label of a curve's mark, for a change of setting `name` or an edit of the maze."""
+    return "edit" if name == "maze" else format_setting(name, value, specs)

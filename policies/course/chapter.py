@@ -1,7 +1,7 @@
 """The types that describe a chapter of the course and its class experiments."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from engine import Maze
@@ -24,11 +24,12 @@ class ClassExperiment(NamedTuple):
 
     def create_jobs(self) -> tuple[Job, ...]:
         """Create the jobs seed by seed, so that every variant has a result early."""
-        return tuple(
+        jobs = (
             Job.from_names(self.environment, recipe, self.maze, **settings, seed=seed)
             for seed in range(EXPERIMENT_SEED_COUNT)
             for recipe, settings in self.variants
         )
+        return tuple(replace(job, is_for_course=True) for job in jobs)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -75,6 +75,7 @@ class RunInfo(Struct, frozen=True, kw_only=True):
     seconds: float = 0.0
     created: Annotated[datetime, Meta(tz=True)]
     origin: str = ""  # such as "imported from homework.pt"
+    is_for_course: bool = field(name="course", default=False)  # if so, lists of runs omit it
     stop_reason: StopReason = field(name="ending", default=StopReason.COMPLETED)
     checkpoints: list[CheckpointInfo] = field(name="stages", default=[])
     changes: list[Change] = []

@@ -61,7 +61,7 @@ def _remove_stale_files() -> None:
 
 @lru_cache(maxsize=4096)
 def _read_entry(path: Path, version: tuple[int, ...]) -> RunEntry:
-    """Cached by `version`, because screens list the runs each time that they are shown."""
+    """Read the metadata at `path` once for each `version`, since screens list runs often."""
     return RunEntry(path, read_info(path))
 
 
@@ -117,16 +117,14 @@ def find_run(name: str, environment: str | None = None) -> Run:
     return run
 
 
-def with_name(run: Run, name: str) -> Run:
-    return replace(run, info=msgspec.structs.replace(run.info, name=name))
-
-
 def rename_run(path: Path, name: str) -> None:
-    """The name is kept inside the file, so that it can be any text and the path stays valid."""
+    """Store `name` inside the file at `path`. A run of the course becomes the user's own."""
     if not 1 <= len(name.strip()) <= MAX_NAME_LENGTH:
         raise InputError(f"a name has 1 to {MAX_NAME_LENGTH} characters")
     with lock_file(path):
-        write_run(with_name(read_run(path), name.strip()), path)
+        run = read_run(path)
+        info = msgspec.structs.replace(run.info, name=name.strip(), is_for_course=False)
+        write_run(replace(run, info=info), path)
 
 
 def save_to_temp_directory(run: Run, file_name: str) -> Path:

@@ -50,6 +50,7 @@ class Job:
     overrides: Mapping[str, Value] = field(default_factory=dict, hash=False)  # the user's values
     layout: Layout | None = None  # replaces the environment's own
     parent: Run | None = None  # a run to continue
+    is_for_course: bool = False  # see `RunInfo`
 
     def __post_init__(self) -> None:
         environment = self.recipe.environment

@@ -77,5 +77,8 @@ def plan_automatic_run(job: Job, used_paths: Container[Path] = ()) -> tuple[Job,
             with suppress(InputError), lock_file(path):  # another app may be training it
                 if not _can_resume(job):
                     return job, path
-                return ResumedJob(job.recipe, job.overrides, job.layout, read_run(path)), path
+                run = read_run(path)
+                return ResumedJob(
+                    job.recipe, job.overrides, job.layout, run, job.is_for_course
+                ), path
     return job, create_run_path(job.name + _NAME_MARKER)

@@ -266,6 +266,7 @@ class Trainer:
             seconds=self.get_row()["seconds"],
             created=self._created,
             origin=job.origin,
+            is_for_course=job.is_for_course,
             stop_reason=self.stop_reason or StopReason.STOPPED,  # true if this save is the last
             checkpoints=[checkpoint.info for checkpoint in earlier],
             changes=list(self.changes),

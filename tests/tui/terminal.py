@@ -52,7 +52,7 @@ class Terminal:
         return wait_until(condition, lambda: self.feed_output(self._read_output()))
 
     def drain_until(self, condition):
-        """Wait as `until` does, without the work of drawing the screen."""
+        """Wait as `wait_until` does, without the work of drawing the screen."""
         return wait_until(condition, self._read_output)
 
     def wait_for_text(self, text):
@@ -63,7 +63,7 @@ class Terminal:
         with Path(os.devnull).open() as null_device:
             os.dup2(null_device.fileno(), self.child.child_fd)
 
-    def resize(self, columns, rows):
+    def resize_window(self, columns, rows):
         self.screen.resize(rows, columns)
         self.child.setwinsize(rows, columns)
 

@@ -119,9 +119,9 @@ def test_a_closed_pipe_for_progress_keeps_what_was_learned():
 def test_a_resize_during_training_is_survived():
     with Terminal() as terminal:
         start_an_endless_run(terminal)
-        terminal.resize(20, 5)
+        terminal.resize_window(20, 5)
         terminal.wait_for_text("small")
-        terminal.resize(160, 48)
+        terminal.resize_window(160, 48)
         terminal.wait_for_text("A recent game")
 
 

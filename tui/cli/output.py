@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from enum import IntEnum
 from threading import Timer
 from time import monotonic
@@ -52,7 +52,11 @@ def show_status(message: str, delay_seconds: float = 1.0) -> Iterator[None]:
 
 @contextmanager
 def open_progress_bar() -> Iterator[Callable[[float, Callable[[], str]], None]]:
-    """Yield `show_progress(fraction, describe)`: a bar on a terminal, else a line a second."""
+    """Yield `show_progress(fraction, describe)`, which draws a bar on a terminal.
+
+    In a pipe it prints at most a line a second. It skips a line that it has printed already, and
+    one whose `fraction` is 1, which the command's result would repeat.
+    """
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn
 
@@ -68,6 +72,7 @@ def open_progress_bar() -> Iterator[Callable[[float, Callable[[], str]], None]]:
         expand=True,
     )
     task = bar.add_task("starting", total=1)
+    printed_lines = set()
 
     def show_progress(fraction: float, describe: Callable[[], str]) -> None:
         nonlocal next_update_time
@@ -75,11 +80,9 @@ def open_progress_bar() -> Iterator[Callable[[float, Callable[[], str]], None]]:
             next_update_time = monotonic() + interval
             if is_terminal:
                 bar.update(task, completed=fraction, description=describe(), refresh=True)
-            else:
-                print_message(describe())
+            elif fraction < 1 and (line := describe()) not in printed_lines:
+                printed_lines.add(line)
+                print_message(line)
 
-    if is_terminal:
-        with bar:
-            yield show_progress
-    else:
+    with bar if is_terminal else nullcontext():
         yield show_progress

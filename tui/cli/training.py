@@ -98,12 +98,12 @@ def _train_in_this_process(job: Job, destination: Destination) -> _Outcome:
             try:
                 with open_progress_bar() as show_progress:
                     while not (trainer.stop_reason or interrupted.is_set()):
+                        # Before the update, so that the final status is only in the result.
+                        show_progress(
+                            trainer.progress, lambda: _format_status(job, trainer.get_row())
+                        )
                         trainer.advance()
                         autosave.save_if_due()
-                        show_progress(
-                            trainer.progress,
-                            lambda: _format_status(job, trainer.get_row()),
-                        )
             finally:
                 finished = JobFinished(autosave.save_run(), autosave.error)
                 autosave_lock.close()  # `commit_run` may delete the autosave

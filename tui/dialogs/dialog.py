@@ -18,6 +18,7 @@ from tui.formats import sanitize_text
 from tui.keys import bind_key
 from tui.widgets.actions import user_action
 from tui.widgets.frame import Frame
+from tui.widgets.text_input import TextInput
 
 Callback = Callable[[], object]
 
@@ -44,16 +45,17 @@ class Dialog(Frame, ModalScreen[None], inherit_bindings=False):
 
     @on(Button.Pressed, "#close")
     def action_close(self) -> None:
-        self.close_and_call(lambda: None)
+        self.close_and_call()
 
-    def close_and_call(self, callback: Callback) -> None:
+    def close_and_call(self, callback: Callback | None = None) -> None:
         """Close, then run `callback` with the error handling of the frame underneath."""
         if self.is_active:  # a quick second key must not answer twice
             app = self.app
             self.dismiss()
             frames = [screen for screen in app.screen_stack if isinstance(screen, Frame)]
             with frames[-1].handle_input_errors():
-                callback()
+                if callback:
+                    callback()
 
 
 def create_buttons(*buttons: tuple[str, str, str]) -> HorizontalGroup:
@@ -123,14 +125,13 @@ class Prompt(Dialog):
         super().__init__(title)
         self._labels, self._submit = (label, *optional_labels), submit
         self._inputs = [
-            Input(sanitize_text(value), suggester=suggester, max_length=4096),
-            *(Input(max_length=4096) for _ in optional_labels),
+            TextInput(sanitize_text(value), suggester=suggester, max_length=4096),
+            *(TextInput(max_length=4096) for _ in optional_labels),
         ]
         self._error = Static(id="error")
 
     def compose_body(self) -> ComposeResult:
         for label, text_input in zip(self._labels, self._inputs, strict=True):
-            text_input.cursor_blink = False  # its timer would keep an idle app busy
             yield Static(Content(sanitize_text(label)))
             yield text_input
         yield self._error
@@ -144,8 +145,7 @@ class Prompt(Dialog):
     @user_action
     def _submit_inputs(self) -> None:
         if self.is_active:
-            callback = self._submit(*(text_input.value for text_input in self._inputs))
-            self.close_and_call(callback or (lambda: None))
+            self.close_and_call(self._submit(*(each.value for each in self._inputs)))
 
 
 class Choice(NamedTuple):

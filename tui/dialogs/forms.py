@@ -44,9 +44,7 @@ class FormDialog(Dialog):
         self._values = {spec.name: value for spec, value in fields}
         self._submit = submit
         self._form = Form(
-            lambda: [Field(spec, self._values[spec.name], spec.symbol) for spec, _ in fields],
-            self._set_value,
-            handles_enter=False,
+            lambda: [Field(spec, self._values[spec.name]) for spec, _ in fields], self._set_value
         )
 
     def _set_value(self, name: str, value: Value) -> None:

@@ -47,8 +47,10 @@ class TrainingManager:
         return self._shared_handles[job]
 
     def list_runs(self) -> run_store.RunListing:
-        """List the saved runs, and those that could not be saved."""
-        return self.add_unsaved_runs(run_store.list_runs())
+        """Return the saved runs and those that could not be saved, except the course's."""
+        entries, problems = self.add_unsaved_runs(run_store.list_runs())
+        own_entries = [entry for entry in entries if not entry.info.is_for_course]
+        return run_store.RunListing(own_entries, problems)
 
     def add_unsaved_runs(self, listing: run_store.RunListing) -> run_store.RunListing:
         in_memory = [run_store.RunEntry(path, run.info) for path, run in self.unsaved.items()]

@@ -51,12 +51,11 @@ class Form(Widget):
         get_fields: Callable[[], list[Field]],
         set_value: Callable[[str, Value], None],
         *,
-        handles_enter: bool = True,
+        title: str = "",
     ) -> None:
-        """`set_value` rejects a value by raising `InputError`. A dialog handles Enter itself."""
-        super().__init__()
-        self._get_fields, self._set_value = get_fields, set_value
-        self._handles_enter = handles_enter
+        """Show the rows of `get_fields`. `set_value` rejects a value by raising `InputError`."""
+        super().__init__(classes="framed" if title else None)
+        self._get_fields, self._set_value, self.border_title = get_fields, set_value, title
         self._rows: dict[tuple[str, type, bool], SettingRow] = {}  # in display order
         self._errors: dict[SettingRow, str] = {}
         self._last_focused: Widget | None = None
@@ -260,7 +259,7 @@ class Form(Widget):
         return {
             "step_value": not is_typing,  # then the arrows move the text cursor
             "discard_edit": is_typing,
-            "activate_control": self._handles_enter,
+            "activate_control": not self.screen.is_modal,  # a dialog takes Enter to submit
         }.get(action, True)
 
     def action_move_focus(self, direction: int) -> None:

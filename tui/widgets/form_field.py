@@ -13,7 +13,6 @@ ENV_KWARGS_FIELD = "env-args"  # not an identifier, so no keyword argument of an
 class Field(NamedTuple):
     spec: SettingSpec
     value: Value
-    symbol: str = ""  # the textbook's, such as α
     summary: str = ""  # a sentence about `value`, shown under the row
     primary: bool = True  # if False, the row is in the collapsed section
     modified: bool = False  # whether `value` differs from the recipe's

@@ -9,15 +9,16 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
-from textual.widgets import Input, Select, Static, Switch
+from textual.widgets import Select, Static, Switch
 
 from engine.settings import SettingSpec, Value, format_value
 from policies.user_code.definition import MAX_MAGNITUDE
 from tui.formats import sanitize_text
 from tui.widgets.form_field import Field
+from tui.widgets.text_input import TextInput
 
 
-class NumberInput(Input):
+class NumberInput(TextInput):
     """Leaves letters and Space to the screen's keys.
 
     Arithmetic after a digit stays in the field, to be refused: dropping it would read 1/8 as 18.
@@ -25,7 +26,6 @@ class NumberInput(Input):
 
     def __init__(self, spec: SettingSpec) -> None:
         super().__init__(placeholder="none" if spec.optional else "", max_length=20, compact=True)
-        self.cursor_blink = False  # its timer would keep an idle app busy
         self._allows_negative = spec.low < 0
 
     def check_consume_key(self, key: str, character: str | None) -> bool:
@@ -37,10 +37,6 @@ class NumberInput(Input):
         if character == "-":
             return before_cursor.endswith("e") or (self._allows_negative and not before_cursor)
         return character is not None and character in "0123456789.,"
-
-    def on_key(self, event: events.Key) -> None:
-        if event.is_printable and not self.check_consume_key(event.key, event.character):
-            event.prevent_default()  # skip `Input`'s handler; the key bubbles to the bindings
 
 
 class ChoiceSelect(Select[str], inherit_bindings=False):
@@ -112,7 +108,7 @@ class SettingRow(Widget):
         label = Content.assemble(
             ("›", "bold $text-primary") if focused else " ",
             (field.spec.label, "bold" if focused else ""),
-            (f" {field.symbol}" if field.symbol else "", "bold $text-accent"),
+            (f" {field.spec.symbol}" if field.spec.symbol else "", "bold $text-accent"),
             ("*" if field.modified else "", "$text-warning"),
         )
         self._label.update(label, layout=False)

@@ -45,7 +45,8 @@ class Challenge:
     @cached_property
     def job(self) -> Job:
         """The job of the learner, the planner or the opponent, with the starting settings."""
-        return Job.from_names(self.environment, self.recipe, self.maze, **self.settings)
+        job = Job.from_names(self.environment, self.recipe, self.maze, **self.settings)
+        return replace(job, is_for_course=True)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -134,7 +134,7 @@ class LayoutChallenge(DesignChallenge):
         if not self.opponent:
             return None
         recipe, settings = self.opponent
-        return Job.from_names(self.environment, recipe, None, **settings)
+        return replace(Job.from_names(self.environment, recipe, **settings), is_for_course=True)
 
     @property
     def starting_maze(self) -> Maze:

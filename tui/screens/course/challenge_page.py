@@ -60,13 +60,11 @@ def create_settings_form(
     def list_fields() -> list[Field]:
         challenge, values = get_state()
         return [
-            Field(spec, values[name], spec.symbol, modified=values[name] != spec.default)
+            Field(spec, values[name], modified=values[name] != spec.default)
             for name, spec in challenge.specs.items()
         ]
 
-    form = Form(list_fields, set_value).add_class("framed")
-    form.border_title = "Settings"
-    return form
+    return Form(list_fields, set_value, title="Settings")
 
 
 class ChallengePage(Page, Generic[Kind]):

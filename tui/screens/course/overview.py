@@ -169,7 +169,8 @@ class CourseScreen(Page):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         is_browsing = self.focused is self._item_list
         if action == "toggle_note":
-            return is_browsing and bool(getattr(self.item, str(parameters[0])))
+            note = self.item.hint if parameters == ("hint",) else self.item.explanation
+            return is_browsing and bool(note)
         return {"focus_chapters": is_browsing, "focus_items": not is_browsing}.get(action, True)
 
     def action_focus_chapters(self) -> None:

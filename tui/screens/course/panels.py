@@ -1,4 +1,7 @@
-"""What the course's pages draw alike: stars, goals and a challenge's environment."""
+"""Drawing that the course's pages share: stars, goals and a challenge's environment."""
+
+from collections.abc import Callable
+from functools import cache
 
 from numpy.random import default_rng
 
@@ -18,7 +21,7 @@ def format_stars(count: int) -> str:
 
 
 def draw_goals(canvas: Canvas, challenge: Challenge, star_count: int) -> None:
-    """A row for each goal, of which the first `star_count` are met."""
+    """Draw a row for each goal of `challenge`, and mark the first `star_count` as met."""
     palette = canvas.palette
     for index, goal in enumerate(challenge.goals):
         is_met = index < star_count
@@ -32,15 +35,19 @@ def create_behavior_scene(behavior: Behavior) -> MazeScene:
 
 
 def draw_environment(canvas: Canvas, challenge: Challenge) -> None:
-    """As it is before any learning. It imports no algorithm, which could take seconds."""
+    """Draw the environment of `challenge` as it is before any learning."""
+    _create_drawing(challenge)(canvas)
+
+
+@cache
+def _create_drawing(challenge: Challenge) -> Callable[[Canvas], None]:
+    """Create the task without `challenge.job`, whose algorithm can take seconds to import."""
     environment = find_environment(challenge.environment)
     task = create_task(environment, challenge.settings, challenge.maze)
     if isinstance(task, GameTask):  # it has no preview before it is played
-        canvas.write_notice(environment.summary)
-        return
+        return lambda canvas: canvas.write_notice(environment.summary)
     view = create_episode_view(environment, task)
     if view.control_speed:  # its preview is a map of values
-        state = view.create_environment().reset(default_rng(0))
-        view.draw_state(canvas, EpisodeFrame(state))
-    else:
-        view.draw_preview(canvas, None)
+        frame = EpisodeFrame(view.create_environment().reset(default_rng(0)))
+        return lambda canvas: view.draw_state(canvas, frame)
+    return lambda canvas: view.draw_preview(canvas, None)

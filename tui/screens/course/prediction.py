@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from random import Random
 
-from textual import events, on
+from textual import on
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Input
@@ -24,11 +24,12 @@ from tui.views import create_episode_view
 from tui.views.text import ARROW_KEYS, EpisodeFrame
 from tui.widgets.actions import user_action
 from tui.widgets.panel import Panel
+from tui.widgets.text_input import TextInput
 
 _PAGE_KEYS = ("h", "y", "r", "n", "question_mark")
 
 
-class AnswerInput(Input):
+class AnswerInput(TextInput):
     """A field for arithmetic. While it is empty, the page's letter keys keep working.
 
     After that it takes every character, so that a typing error is reported and never dropped.
@@ -42,17 +43,9 @@ class AnswerInput(Input):
     """
     SCOPED_CSS = False  # `-wide` is a class of the screen
 
-    def __init__(self) -> None:
-        super().__init__(placeholder="such as 1+0.5*3", compact=True)
-        self.cursor_blink = False  # its timer would keep an idle app busy
-
     def check_consume_key(self, key: str, character: str | None) -> bool:
         is_page_key = not self.value and key in _PAGE_KEYS
         return not is_page_key and super().check_consume_key(key, character)
-
-    def on_key(self, event: events.Key) -> None:
-        if event.is_printable and not self.check_consume_key(event.key, event.character):
-            event.prevent_default()  # skip `Input`'s handler; the key bubbles to the bindings
 
 
 def _format_answer(value: float | str) -> str:
@@ -75,7 +68,7 @@ class PredictionScreen(ChallengePage[PredictChallenge]):
         self._answers: list[float | str] = []
         self._index = 0  # of the question that is shown
         self._sampling = BackgroundTask(self)
-        self._input = AnswerInput()
+        self._input = AnswerInput(placeholder="such as 1+0.5*3", compact=True)
         self._input_error = ""  # drawn above the input, which a notification would cover
 
     def compose_controls(self) -> ComposeResult:

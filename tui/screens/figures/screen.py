@@ -56,8 +56,7 @@ class FiguresScreen(PlotPage):
         self._requests: dict[str, FigureRequest] = {}  # by id, of the figures that have been run
         self._sessions: dict[str, PlotSession] = {}
         self._list = FigureList()
-        self._form = Form(self._list_fields, self._set_value).add_class("framed")
-        self._form.border_title = "Settings"
+        self._form = Form(self._list_fields, self._set_value, title="Settings")
         self._panel = Panel(self._draw_figure, "figure")
         self._panel.can_focus = True  # in place of the list, while that is hidden
         self.add_class("-choosing")
@@ -101,12 +100,7 @@ class FiguresScreen(PlotPage):
         changed = self._changed_settings
         specs = sorted(self.figure.specs.values(), key=lambda spec: not spec.primary)
         return [
-            Field(
-                spec,
-                changed.get(spec.name, spec.default),
-                spec.symbol,
-                modified=spec.name in changed,
-            )
+            Field(spec, changed.get(spec.name, spec.default), modified=spec.name in changed)
             for spec in specs
         ]
 

@@ -1,28 +1,24 @@
 """The drawing functions of the Runs screen's panels."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
-from itertools import starmap
 from statistics import median
 
 from engine import InputError
-from engine.settings import Value, format_value
+from engine.settings import SettingSpec, Value, format_value
 from policies.core.checkpoint import CheckpointInfo
 from policies.core.gym_arguments import format_env_value
 from policies.core.metrics import find_position, is_score_at_odds
-from policies.recipes import list_recipes
+from policies.recipes import Recipe, list_recipes
 from policies.runs.comparison import find_differing_settings, get_measure_label, summarize_curves
+from policies.runs.run import RunInfo
 from policies.storage.run_store import RunEntry
 from tui.drawing.canvas import Canvas, truncate_text, wrap_text
 from tui.drawing.chart import PERCENT_SCALE, Scale, Series, draw_chart, fit_scale
 from tui.drawing.plot_lines import get_series_badge
 from tui.evaluation_text import describe_ending, describe_evaluation, format_return
-from tui.formats import (
-    format_change,
-    format_percent,
-    format_sentence,
-    format_setting,
-)
+from tui.formats import format_change, format_percent, format_sentence, format_setting
 from tui.screens.runs.run_list import RunListState, describe_maze
 
 
@@ -57,17 +53,28 @@ def draw_curves(state: RunListState, canvas: Canvas) -> None:
             low, high + (high - low) % 2 + 2 * (high == low), lambda power: f"1e{power:.0f}"
         )
     marks = [
-        (find_position(metrics, state.x_name, it.episodes), format_change(it.setting, it.value))
+        (
+            find_position(metrics, state.x_name, change.episodes),
+            format_change(change.setting, change.value, _get_specs(info)),
+        )
         for path, info in state.plotted_entries
-        for it in info.changes
+        for change in info.changes
         if not isinstance(metrics := state.get_metrics(path), InputError)
     ]
     draw_chart(canvas, series, "seconds" if by_time else f"{unit}s", scale, marks)
 
 
+def _find_recipe(info: RunInfo) -> Recipe | None:
+    return list_recipes(info.environment_spec).get(info.recipe)
+
+
+def _get_specs(info: RunInfo) -> Mapping[str, SettingSpec]:
+    return recipe.specs if (recipe := _find_recipe(info)) else {}
+
+
 def _get_episode_unit(entries: list[RunEntry]) -> str:
     """Dynamic programming counts its sweeps as episodes."""
-    recipes = [list_recipes(info.environment_spec).get(info.recipe) for _, info in entries]
+    recipes = [_find_recipe(info) for _, info in entries]
     is_planning = all(recipe and not recipe.algorithm.samples_episodes for recipe in recipes)
     return "sweep" if recipes and is_planning else "episode"
 
@@ -100,7 +107,9 @@ def draw_legend(state: RunListState, canvas: Canvas) -> None:
             ):
                 top = text.write_paragraph(top, result, palette.accent)
             if len(groups) > 1 and top + len(settings) > text.height:
-                row_count = _draw_abbreviated_settings(text, top, settings)
+                specs = _get_specs(group[0].info)
+                labels = [format_setting(name, value, specs) for name, value in settings.items()]
+                row_count = _draw_abbreviated_settings(text, top, labels)
             else:
                 row_count = _draw_settings(text, top, settings)
         if row_count > text.height:
@@ -138,10 +147,10 @@ def _draw_settings(canvas: Canvas, top: int, settings: dict[str, Value]) -> int:
     return top + len(settings)
 
 
-def _draw_abbreviated_settings(canvas: Canvas, top: int, settings: dict[str, Value]) -> int:
-    """As a list in the rows that remain, where there is not a row for each."""
+def _draw_abbreviated_settings(canvas: Canvas, top: int, labels: list[str]) -> int:
+    """Write `labels` as one list in the rows from `top`, and return the row after it."""
     row_count = max(1, canvas.height - top)
-    lines = wrap_text(", ".join(starmap(format_setting, settings.items())), canvas.width)
+    lines = wrap_text(", ".join(labels), canvas.width)
     lines[row_count - 1 :] = [truncate_text(" ".join(lines[row_count - 1 :]), canvas.width)]
     return canvas.write_paragraph(top, " ".join(lines))
 

@@ -18,7 +18,7 @@ from tui.state.training_manager import TrainingManager
 
 
 def describe_maze(info: RunInfo) -> str:
-    """The gallery name or size of a run's maze, or the mode that sampled its mazes, or ""."""
+    """Return the gallery name or size of the maze of `info`, or the mode that sampled it, or ""."""
     if info.layout:
         return _describe_maze_text(info.layout)
     return "book" if get_mode(info) in ("static", "player") else get_mode(info)
@@ -36,6 +36,8 @@ def describe_environment(info: RunInfo) -> str:
 class RunListState:
     def __init__(self, training_manager: TrainingManager) -> None:
         self.entries: list[RunEntry] = []  # in display order
+        self.hidden_entries: list[RunEntry] = []  # runs of the course
+        self.shows_course_runs = False
         self.problems: list[str] = []
         self.is_loaded = False
         self.cursor_index = 0
@@ -84,7 +86,7 @@ class RunListState:
         )
 
     def get_measure(self) -> str:
-        """The user's selection if a plotted run has it, and otherwise the best for those runs."""
+        """Return the selected measure if a plotted run has it, or else the best for those runs."""
         names = self._list_measures() or ["score"]
         return self._selected_measure if self._selected_measure in names else names[0]
 
@@ -93,7 +95,7 @@ class RunListState:
             self._selected_measure = names[(names.index(self.get_measure()) + 1) % len(names)]
 
     def group_experiments(self) -> list[list[RunEntry]]:
-        """The plotted runs, with those that differ only in their seed in one group."""
+        """Return the plotted runs in groups, whose members differ only in their seed."""
         groups: dict[object, list[RunEntry]] = {}
         for entry in self.plotted_entries:
             groups.setdefault(get_experiment_key(entry.info), []).append(entry)
@@ -117,17 +119,24 @@ class RunListState:
 
     def sort_entries(self, key: Callable[[RunInfo], Any], *, descending: bool) -> None:
         self._sort_key, self._descending = key, descending
-        self._set_entries(self.entries)
+        self._set_entries(self.entries + self.hidden_entries)
+
+    def toggle_course_runs(self) -> None:
+        self.shows_course_runs = not self.shows_course_runs
+        self._set_entries(self.entries + self.hidden_entries)
 
     def _set_entries(self, entries: list[RunEntry]) -> None:
-        """The cursor follows its run, except in the first row, where it stays."""
+        """Filter and sort `entries`. The cursor follows its run, unless it is in the first row."""
         cursor_path = self.current_entry.path if self.cursor_index else None
-        newest_first = sorted(entries, key=lambda entry: entry.info.created, reverse=True)
-        self.entries = sorted(
-            newest_first, key=lambda entry: self._sort_key(entry.info), reverse=self._descending
-        )
+        requested_paths = self.marked_paths | {handle.path for handle in self.repeat_handles}
+        self.entries, self.hidden_entries = [], []
+        for entry in sorted(entries, key=lambda entry: entry.info.created, reverse=True):
+            is_requested = self.shows_course_runs or entry.path in requested_paths
+            is_hidden = entry.info.is_for_course and not is_requested
+            (self.hidden_entries if is_hidden else self.entries).append(entry)
+        self.entries.sort(key=lambda entry: self._sort_key(entry.info), reverse=self._descending)
         indexes = (index for index, entry in enumerate(self.entries) if entry.path == cursor_path)
-        self.cursor_index = next(indexes, max(0, min(self.cursor_index, len(entries) - 1)))
+        self.cursor_index = next(indexes, max(0, min(self.cursor_index, len(self.entries) - 1)))
 
     def toggle_mark(self, *, with_repeats: bool = False) -> None:
         path, info = self.current_entry
@@ -144,7 +153,9 @@ class RunListState:
     def add_finished_run(self, handle: JobHandle) -> None:
         """List the run of `handle`, if it has finished, without reading the data directory."""
         if isinstance(handle.result, JobFinished):
-            others = [entry for entry in self.entries if entry.path != handle.path]
+            others = [
+                entry for entry in self.entries + self.hidden_entries if entry.path != handle.path
+            ]
             self._set_entries([RunEntry(handle.path, handle.result.run.info), *others])
             self._metrics[handle.path] = handle.result.run.metrics
             if handle in self.repeat_handles:

@@ -5,6 +5,7 @@ from copy import copy
 from functools import partial
 from pathlib import Path
 
+from textual import on
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widgets import Static
@@ -57,6 +58,7 @@ class RunsScreen(PlotPage):
         bind_key("t", "toggle_x_axis", "time", "Plot by time or by episode"),
         bind_key("f", "resume_training", "train further", "Train the run further, as a new run"),
         bind_key("e", "export_curves", "CSV", "Export the plotted curves as CSV"),
+        bind_key("c", "toggle_course_runs", "course runs", "Show or hide the course's runs"),
         *PLOT_BINDINGS,
         bind_key("exclamation_mark", "show_problems", "", "Why some files cannot be read", "!"),
     ]
@@ -122,14 +124,13 @@ class RunsScreen(PlotPage):
     def _set_listing(self, listing: run_store.RunListing) -> None:
         self.state.set_listing(self.app.training_manager.add_unsaved_runs(listing))
 
-    def on_data_table_row_highlighted(self) -> None:
-        self.redraw_content()
-
-    def on_data_table_header_selected(self) -> None:
+    @on(RunsTable.RowHighlighted)
+    @on(RunsTable.HeaderSelected)
+    def _follow_table(self) -> None:
         self.redraw_content()
 
     def on_data_table_row_selected(self) -> None:
-        """A click on the row that has the cursor already."""
+        """Open the run under the cursor, after a click on its row."""
         self.action_open_run()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -143,6 +144,7 @@ class RunsScreen(PlotPage):
             "stop_repeats": self.state.is_repeating,
             "clear_marks": bool(self.state.marked_paths),
             "show_problems": bool(self.state.problems),
+            "toggle_course_runs": bool(self.state.hidden_entries) or self.state.shows_course_runs,
         }.get(action, bool(self.state.entries))
 
     def _start_repeats(self, jobs: tuple[Job, ...]) -> None:
@@ -151,7 +153,7 @@ class RunsScreen(PlotPage):
         self.state.repeat_handles = unfinished + started
 
     def _get_modifiable_entry(self) -> run_store.RunEntry:
-        """The run under the cursor. Raises `InputError` if its next save would undo a change."""
+        """Return the run under the cursor, or raise `InputError` if a save would undo a change."""
         entry = self.state.current_entry
         if any(handle.path == entry.path for handle in self.app.training_manager.handles):
             raise InputError("this run is still training")
@@ -170,6 +172,10 @@ class RunsScreen(PlotPage):
     def action_clear_marks(self) -> None:
         self.state.marked_paths.clear()
         self._show_question("")
+
+    @user_action
+    def action_toggle_course_runs(self) -> None:
+        self.state.toggle_course_runs()
 
     @user_action
     def action_sort_runs(self) -> None:

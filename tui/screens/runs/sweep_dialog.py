@@ -20,6 +20,7 @@ from tui.screens.runs.sweep_setup import SweepSetup
 from tui.widgets.actions import user_action
 from tui.widgets.form import Form
 from tui.widgets.form_field import ENV_KWARGS_FIELD
+from tui.widgets.text_input import TextInput
 
 
 class DialogForm(Form):
@@ -43,12 +44,11 @@ class SweepDialog(Dialog):
     def __init__(self, setup: SweepSetup, start_sweep: Callable[[SweepRequest], object]) -> None:
         super().__init__("Sweep", "space select · tab next · ↑↓ choose · ←→ change")
         self._setup, self._start_sweep = setup, start_sweep
-        self._form = DialogForm(setup.list_fields, self._set_value, handles_enter=False)
+        self._form = DialogForm(setup.list_fields, self._set_value)
         self._recipe_list = RecipeList(id="recipes", classes="framed")
         self._recipe_list.border_title = "Recipes"
         self._values_label, self._inherited, self._error = Static(), Static(), Static(id="error")
-        self._values_input = Input(id="sweep-values", max_length=1000, compact=True)
-        self._values_input.cursor_blink = False  # its timer would keep an idle app busy
+        self._values_input = TextInput(id="sweep-values", max_length=1000, compact=True)
         self._listed_environment: EnvironmentSpec | None = None
 
     def compose_body(self) -> ComposeResult:

@@ -240,5 +240,7 @@ class RunsTable(DataTable[_Cell | Text]):
             subtitle = f"training {format_count(len(handles), 'seed')}: {progress:.0%}"
         elif state.problems:
             subtitle = f"{format_count(len(state.problems), 'file')} cannot be read; ! says why"
+        elif state.hidden_entries:
+            subtitle = f"c shows {format_count(len(state.hidden_entries), 'run')} of the course"
         if (self.border_title, self.border_subtitle or "") != (f"Runs{position}", subtitle):
             self.border_title, self.border_subtitle = f"Runs{position}", subtitle

@@ -53,7 +53,7 @@ class Page(Frame):
 
     @property
     def _has_bars(self) -> bool:
-        """Quitting removes the widgets first, and a report can still arrive."""
+        """Whether the bars can be drawn. Quitting removes them while reports still arrive."""
         return self._top_bar.is_attached and self._key_bar.is_attached and self.is_current
 
     def redraw_content(self) -> None:
@@ -63,28 +63,28 @@ class Page(Frame):
             self._key_bar.update_keys()
 
     def handle_request(self, request: NavigationRequest) -> None:
-        """Hook: the page became active because of `request`."""
+        """Hook: act on `request`, which has just made this page active."""
 
     def handle_resume(self) -> None:
-        """Hook: the page became active without a request, or a dialog over it closed."""
+        """Hook: update the page after it became active without a request, or a dialog closed."""
 
     def handle_job_update(self, handle: JobHandle) -> None:
         is_displayed = self.track_job(handle)
         if handle.result:
             self.redraw_content()
+        elif self._has_bars and is_displayed:
+            self.redraw_progress()
         elif self._has_bars:
             self._top_bar.update_status()
-            if is_displayed:
-                self.redraw_progress()
 
     def redraw_progress(self) -> None:
-        """Hook: a job that this page displays has a new report."""
+        """Hook: redraw the top bar and whatever shows a job's new report."""
         self.redraw_content()
 
     def shows_failure(self, handle: JobHandle) -> bool:
-        """Hook: whether this page displays why `handle` failed, which a notification would hide."""
+        """Hook: return whether this page shows why `handle` failed, so no notification need."""
         return False
 
     def track_job(self, handle: JobHandle) -> bool:
-        """Hook: `handle` has a new report or result. Return whether this page displays it."""
+        """Hook: take the new report or result of `handle`; return whether this page shows it."""
         return False

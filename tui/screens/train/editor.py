@@ -11,7 +11,7 @@ from tui.drawing.canvas import Canvas
 from tui.drawing.learning_curve import draw_learning_curve
 from tui.drawing.maze_board import Viewport, describe_rules, draw_maze
 from tui.drawing.maze_scene import MazeScene
-from tui.formats import format_change, format_compact
+from tui.formats import format_compact
 from tui.keys import bind_brackets, bind_key
 from tui.screens.shared.maze_editor import MazeEditor
 from tui.screens.train.maze_experiment import MazeExperiment
@@ -56,21 +56,15 @@ class TrainEditor(MazeEditor):
 
     def _draw_steps(self, canvas: Canvas) -> None:
         """Steps, since a shortcut does not change a return that only the goal pays."""
-        handle, report, metrics = (
-            self._controller.handle,
-            self._controller.report,
-            self._controller.metrics,
-        )
+        handle, metrics = self._controller.handle, self._controller.metrics
         is_sampling = not handle or handle.job.recipe.algorithm.samples_episodes
         name = "episode_steps" if is_sampling else "mean_steps"
         canvas.title = "Steps per episode" if is_sampling else "Steps of the greedy policy"
-        if not (report and metrics) or math.isnan(step_count := metrics[name][-1]):
+        if not metrics or math.isnan(step_count := metrics[name][-1]):
             canvas.write_notice("The curve begins when the first episode ends.")
             return
         canvas.subtitle = f"lately {format_compact(step_count)}"
-        marks = [
-            (each.episodes, format_change(each.setting, each.value)) for each in report.changes
-        ]
+        marks = self._controller.list_change_marks()
         draw_learning_curve(canvas, metrics, name, marks, "episode" if is_sampling else "sweep")
 
     @user_action

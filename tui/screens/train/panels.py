@@ -23,7 +23,6 @@ from tui.drawing.learning_curve import draw_learning_curve
 from tui.drawing.outcomes import draw_counters
 from tui.evaluation_text import describe_ending, describe_error, describe_return
 from tui.formats import (
-    format_change,
     format_compact,
     format_count,
     format_duration,
@@ -60,7 +59,7 @@ def draw_curve(
     elif measure == "episode_steps" and not recipe.algorithm.samples_episodes:
         measure = "return"
     canvas.title = _CURVE_TITLES.get(measure, measure.replace("_", " ").capitalize())
-    if not (metrics and controller.handle and controller.handle.report):
+    if not (metrics and controller.report):
         subject = _CURVE_SUBJECTS.get(measure, f"its score: {meaning}")
         message = (
             "Starting…"
@@ -93,11 +92,7 @@ def draw_curve(
         canvas.title = describe_return(row).capitalize() or canvas.title
         score = "" if math.isnan(row["score"]) else f"score {format_percent(row['score'])}"
         canvas.subtitle = describe_ending(row) or score
-    marks = [
-        (change.episodes, format_change(change.setting, change.value))
-        for change in controller.handle.report.changes
-    ]
-    draw_learning_curve(canvas, metrics, measure, marks, unit)
+    draw_learning_curve(canvas, metrics, measure, controller.list_change_marks(), unit)
 
 
 def draw_loss(setup: TrainingSetup, controller: RunController, canvas: Canvas) -> None:
@@ -142,8 +137,7 @@ def draw_outcomes(setup: TrainingSetup, controller: RunController, canvas: Canva
 
 
 def draw_policy(setup: TrainingSetup, controller: RunController, canvas: Canvas) -> None:
-    canvas.title = "Policy"
-    report = controller.handle.report if controller.handle else None
+    canvas.title, report = "Policy", controller.report
     is_slow = controller.is_running and not controller.is_at_full_speed
     if report and not is_slow:
         report = replace(report, state=None, trace=None)
@@ -159,7 +153,7 @@ def adapt_trace(trace: UpdateTrace, recipe: Recipe) -> UpdateTrace:
 
 
 def draw_update_trace(setup: TrainingSetup, controller: RunController, canvas: Canvas) -> None:
-    report, unit = controller.handle and controller.handle.report, setup.view.trace_unit
+    report, unit = controller.report, setup.view.trace_unit
     if report and report.trace:
         number = int(report.now["updates" if unit == "update" else "episodes"])
         canvas.title = (

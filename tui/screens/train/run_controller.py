@@ -16,6 +16,7 @@ from policies.training.messages import (
     WorkerCommand,
 )
 from policies.training.pool import JobHandle
+from tui.formats import format_change
 from tui.state.training_manager import TrainingManager
 
 _STEP_RATES = (1, 5, 25, 200, 2000, None)  # steps a second; None is unlimited
@@ -59,7 +60,17 @@ class RunController:
         """The logged rows and, during a run, the present moment."""
         if self.result:
             return self.result.run.metrics
-        return self.handle.report.metrics if self.handle and self.handle.report else None
+        return self.report.metrics if self.report else None
+
+    def list_change_marks(self) -> list[tuple[float, str]]:
+        """Return the episode and the label of each change that the user made during the run."""
+        if not (self.handle and self.report):
+            return []
+        specs = self.handle.job.recipe.specs
+        return [
+            (change.episodes, format_change(change.setting, change.value, specs))
+            for change in self.report.changes
+        ]
 
     def get_live_values(self) -> dict[str, float]:
         """The current values of the settings that can change during a run; empty without a run."""

@@ -79,8 +79,7 @@ class TrainScreen(Page):
         self.setup = TrainingSetup(self)
         self.controller = RunController(self.app.training_manager)
         self._agent = AgentControls(self, self.setup, self.controller, self._show_log)
-        self._form = Form(self._list_fields, self._set_value)
-        self._form.add_class("framed").border_title = "Settings"
+        self._form = Form(self._list_fields, self._set_value, title="Settings")
         self._editor: TrainEditor | None = None  # mounted only while the maze is being edited
         self._started_job: Job | None = None  # `setup.job` when the last run started
 
@@ -145,6 +144,7 @@ class TrainScreen(Page):
         if self._editor or not self.controller.is_streaming:
             self.redraw_content()
             return
+        self._top_bar.update_status()
         visible = [panel for panel in self.walk_children(Panel) if panel.size]
         visible.sort(key=lambda panel: (panel.id != "curve", panel.redraw_time))
         for panel in visible[:2]:

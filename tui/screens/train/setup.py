@@ -114,9 +114,7 @@ class TrainingSetup:
             if name in job.derived_defaults and name not in job.overrides:
                 spec = replace(spec, help=f"Derived from the maze. {spec.help}")
             is_modified = value != job.defaults[name]
-            fields.append(
-                Field(spec, value, spec.symbol, primary=spec.primary, modified=is_modified)
-            )
+            fields.append(Field(spec, value, primary=spec.primary, modified=is_modified))
         return fields
 
     def set_value(self, name: str, value: Value) -> None:
