@@ -44,7 +44,7 @@ Empty().run()
 
 
 def _wait_seconds(terminal: Terminal, seconds: float) -> None:
-    """Keep reading meanwhile, since an app blocks once its terminal's buffer is full."""
+    """Wait for `seconds` while reading `terminal`, since an app blocks on a full buffer."""
     deadline = perf_counter() + seconds
     terminal.drain_until(lambda: perf_counter() > deadline)
 
@@ -77,7 +77,7 @@ def measure_launch() -> Iterator[Figure]:
 
 
 def _get_newest_run_seconds() -> float:
-    """By the wall clock, from the end of its imports to its last save."""
+    """Return the newest run's wall-clock time, from the end of its imports to its last save."""
     path, info = list_runs().entries[0]
     return path.stat().st_mtime - info.created.timestamp()
 

@@ -180,7 +180,7 @@ class RLBookApp(AppServices, inherit_bindings=False):
             yield SystemCommand(f"Theme: {name}", "", partial(setattr, self, "theme", name))
 
     def on_key(self, event: events.Key) -> None:
-        """Paging a list with no area, before its layout or in a tiny terminal, raises KeyError."""
+        """Ignore paging in a list that has no area, as before its layout, which raises KeyError."""
         if event.key in ("pageup", "pagedown"):
             for widget in (self.focused, *self.screen.query(CommandList)):
                 if isinstance(widget, OptionList) and not widget.scrollable_content_region:

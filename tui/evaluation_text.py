@@ -12,7 +12,7 @@ def format_return(value: float) -> str:
 
 
 def describe_return(metrics: Row) -> str:
-    """Such as "return -4 (best -2)"; empty if the return is unknown."""
+    """Return text such as "return -4 (best -2)", or "" if `metrics` has no return."""
     mean, best = (to_optional(metrics.get(name)) for name in ("mean_return", "optimal_return"))
     if mean is None:
         return ""
@@ -60,7 +60,7 @@ def format_score(metrics: Row) -> str:
 
 
 def describe_error(metrics: Row) -> str:
-    """Such as "RMS error of values 0.0312"; empty unless the run is one of prediction."""
+    """Return text such as "RMS error of values 0.0312", or "" if `metrics` has no error."""
     error = to_optional(metrics.get("rms_error"))
     return "" if error is None else f"RMS error of values {error:.3g}"
 

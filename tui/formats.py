@@ -10,7 +10,7 @@ DIVERGED = "The values blew up, so the run stopped at its last good checkpoint. 
 
 
 def format_percent(fraction: float | None) -> str:
-    """Rounded down, with more digits near the top, so that only a perfect score reads 100%."""
+    """Format `fraction` rounded down, so that only a perfect score reads 100%."""
     if fraction is None or math.isnan(fraction):
         return "–"
     if fraction >= 1:
@@ -20,7 +20,7 @@ def format_percent(fraction: float | None) -> str:
 
 
 def format_compact(number: float) -> str:
-    """Three digits at most: 0.25, 950, 12.5k, 3M."""
+    """Format `number` with at most three digits: 0.25, 950, 12.5k, 3M."""
     for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if abs(number) >= size * 0.9995:
             return f"{number / size:.3g}{suffix}"
@@ -28,7 +28,7 @@ def format_compact(number: float) -> str:
 
 
 def format_action_value(value: float, decimals: int = 1) -> str:
-    """A Q-value, kept short even when a network's values have blown up."""
+    """Format the Q-value `value` in a few characters, even if it has diverged."""
     if abs(value) < 100:
         return f"{value:.{decimals}f}"
     return f"{value:.0f}" if abs(value) < 10_000 else f"{value:.0e}"
@@ -52,7 +52,7 @@ def format_sentence(cause: object) -> str:
 
 
 def sanitize_text(text: str) -> str:
-    """Text from a file or a file name must not move the cursor or break a line."""
+    """Replace the control characters in `text`, which could move the cursor or break a line."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
 
 

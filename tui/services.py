@@ -44,7 +44,7 @@ class PageEntry(NamedTuple):
 
 
 class RequestPending(Message):
-    """Tells the active page that `AppServices.request` is for it."""
+    """The message to the active page that `AppServices.request` is for that page."""
 
 
 class AppServices(App[None], inherit_bindings=False):
@@ -83,7 +83,7 @@ class AppServices(App[None], inherit_bindings=False):
             listener(handle)
 
     def get_page_name(self, screen: Screen[Any]) -> str | None:
-        """The name of `screen` in `PAGES`, or None for a dialog."""
+        """Return the name of `screen` in `PAGES`, or None for a dialog."""
         class_path = f"{type(screen).__module__}:{type(screen).__name__}"
         return next((page.name for page in self.PAGES if page.class_path == class_path), None)
 

@@ -54,7 +54,7 @@ class Palette:
         return self.primary, self.warning, self.success, self.secondary, self.error, self.accent
 
     def tint_color(self, color: Color, opacity: float = 0.25) -> Color:
-        """`color` blended into the background, so that text on it stays readable."""
+        """Return `color` blended into the background, so that text on it stays readable."""
         return self.background.blend(color, opacity)
 
 

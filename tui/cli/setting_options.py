@@ -28,7 +28,7 @@ def add_setting_options(command: Command) -> Command:
 
 
 def create_options(specs: Iterable[SettingSpec]) -> Callable[[Command], Command]:
-    """A decorator that adds one option for each name in `specs`."""
+    """Return a decorator that adds one option for each name in `specs`."""
     specs_by_name: dict[str, list[SettingSpec]] = defaultdict(list)
     for spec in specs:
         specs_by_name[spec.name].append(spec)
@@ -48,7 +48,7 @@ def create_option(specs: list[SettingSpec]) -> SettingOption:
 
 
 def _describe_option(specs: list[SettingSpec]) -> tuple[list[str], dict[str, Any]]:
-    """One option for `specs`, which share a name. The first gives its help."""
+    """Return click's arguments for one option for all `specs`, with the first one's help."""
     spec = specs[0]
     flag = spec.name.strip("_").replace("_", "-")
     if spec.kind is bool:
@@ -62,7 +62,7 @@ def _describe_option(specs: list[SettingSpec]) -> tuple[list[str], dict[str, Any
 def parse_settings(
     specs: Mapping[str, SettingSpec], arguments: SettingArguments
 ) -> dict[str, Value]:
-    """A name that `specs` lacks is passed on as text, for its job to refuse."""
+    """Parse `arguments` by `specs`. An unknown name keeps its text, for the job to refuse."""
     return {
         name: specs[name].parse(str(text)) if name in specs else text
         for name, text in arguments.items()

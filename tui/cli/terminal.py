@@ -13,7 +13,7 @@ SIGHUP: signal.Signals | None = getattr(signal, "SIGHUP", None)  # Windows has n
 
 
 class _TerminalFile(io.FileIO):
-    """Discards output once the terminal has closed.
+    """A terminal's file that discards output once the terminal has closed.
 
     Writes then fail, possibly before SIGHUP arrives. The error would end Textual's writer thread,
     and the app would block on that thread's queue and never save.
@@ -57,7 +57,7 @@ def check_terminal() -> None:
 
 
 def raise_interrupt() -> None:
-    """For `handle_stop_signals`, in a command that has nothing to save."""
+    """Raise `KeyboardInterrupt`: the stop handler of a command that has nothing to save."""
     raise KeyboardInterrupt
 
 

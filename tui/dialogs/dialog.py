@@ -48,7 +48,7 @@ class Dialog(Frame, ModalScreen[None], inherit_bindings=False):
         self.close_and_call()
 
     def close_and_call(self, callback: Callback | None = None) -> None:
-        """Close, then run `callback` with the error handling of the frame underneath."""
+        """Close the dialog, then run `callback` with the error handling of the frame below."""
         if self.is_active:  # a quick second key must not answer twice
             app = self.app
             self.dismiss()
@@ -59,7 +59,7 @@ class Dialog(Frame, ModalScreen[None], inherit_bindings=False):
 
 
 def create_buttons(*buttons: tuple[str, str, str]) -> HorizontalGroup:
-    """A row of buttons, each given as (key, label, id), and then one that closes the dialog."""
+    """Return a row of `buttons`, each given as (key, label, id), and a button that closes."""
     close_button = ("esc", "cancel" if buttons else "close", "close")
     return HorizontalGroup(
         *(
@@ -118,9 +118,9 @@ class Prompt(Dialog):
         suggester: Suggester | None = None,
         optional_labels: Sequence[str] = (),
     ) -> None:
-        """`submit` takes the text of each input; `optional_labels` adds inputs that start empty.
+        """Ask for a text under `label`, and an empty one under each of `optional_labels`.
 
-        It rejects them by raising `InputError`, or returns a callback to run after closing.
+        `submit` takes the texts, and raises `InputError` or returns a callback for after closing.
         """
         super().__init__(title)
         self._labels, self._submit = (label, *optional_labels), submit

@@ -39,7 +39,7 @@ class FormDialog(Dialog):
     def __init__(
         self, title: str, fields: Sequence[tuple[SettingSpec, Value]], submit: Callable[..., Any]
     ) -> None:
-        """`submit` is called with each value as a keyword argument."""
+        """Show `fields`, and call `submit` with each value as a keyword argument."""
         super().__init__(title, "↑↓ choose · ←→ change, or type")
         self._values = {spec.name: value for spec, value in fields}
         self._submit = submit
@@ -88,7 +88,7 @@ def ask_rules(
     discount: float | None,
     set_rules: Callable[[MazeRules, float | None], object],
 ) -> None:
-    """Without a `discount`, the dialog has no row for it."""
+    """Ask for new `rules`, and for a new `discount` unless that is None; call `set_rules`."""
 
     def submit_values(discount: float | None = None, **values: Any) -> None:
         set_rules(MazeRules(**values), discount)

@@ -74,7 +74,7 @@ class Help(Dialog):
 
 
 def _format_key_sections(screen: Screen[Any]) -> Iterator[Content]:
-    """One section for the screen, for each class of widget on it, and for the app."""
+    """Yield a section of keys for `screen`, for each class of widget on it, and for the app."""
     nodes: list[DOMNode] = [screen, *screen.query("*"), screen.app]
     classes = (each for node in nodes for each in type(node).__mro__)
     for node_type in dict.fromkeys(each for each in classes if each.__module__.startswith("tui.")):

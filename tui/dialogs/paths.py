@@ -28,7 +28,7 @@ class PathSuggester(Suggester):
 
 
 def parse_path(text: str) -> Path:
-    """Terminals put quotes around a file that is dragged in."""
+    """Return the absolute path in `text`, without the quotes that dragging a file in adds."""
     name = text.strip().strip("'\"")
     if not name or "\0" in name:
         raise InputError("type the name of a file")
@@ -60,9 +60,10 @@ def ask_for_output_path(
     submit: Callable[[Path], Callback],
     current_path: Path | None = None,
 ) -> None:
-    """A bare name goes beside `default_path`. Only `current_path` is replaced without asking.
+    """Ask for a path, in which a bare name is relative to the directory of `default_path`.
 
-    `submit` rejects a path by raising `InputError`, or returns a callback to run after closing.
+    Only `current_path` is replaced without asking. `submit` rejects a path by raising
+    `InputError`, or returns a callback to run after closing.
     """
 
     def submit_path(text: str) -> Callback:

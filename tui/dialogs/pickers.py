@@ -94,7 +94,7 @@ def pick_run(
     on_select: Callable[[Run], object],
     train: Callable[[Job], object] | None = None,
 ) -> None:
-    """The saved runs with the job's kind of policy, best first; with `train`, also the job."""
+    """List the runs with the policy type of `job`, best first; with `train`, offer `job` too."""
 
     def open_file(path: Path) -> None:
         on_select(app.training_manager.load_run(path))

@@ -11,7 +11,7 @@ from tui.services import AppServices
 
 
 class UnsavedChangesDialog(Question):
-    """Asks whether to save or discard the maze's edits."""
+    """The question whether to save or discard the maze's edits."""
 
 
 def save_maze(app: AppServices, callback: Callback = lambda: None) -> None:

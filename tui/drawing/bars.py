@@ -13,7 +13,7 @@ BLOCK_CHARACTERS = " ▁▂▃▄▅▆▇█"
 
 
 def draw_bar(canvas: Canvas, fraction: float, foreground: Color) -> None:
-    """A bar along the canvas's first row."""
+    """Draw a bar over `fraction` of the first row of `canvas`."""
     whole, half = divmod(round(min(1, max(0, fraction)) * canvas.width * 2), 2)
     end = canvas.write_text(0, 0, "━" * whole + "╸" * half, foreground, bold=True)
     canvas.write_text(
@@ -22,7 +22,7 @@ def draw_bar(canvas: Canvas, fraction: float, foreground: Color) -> None:
 
 
 def draw_log_sparkline(canvas: Canvas, values: Sequence[float], foreground: Color) -> None:
-    """Loss spans decades, so heights are logarithms. The scale's ends are on the left."""
+    """Draw `values` as columns on a logarithmic scale, whose limits are on the left."""
     logs = [math.log10(max(value, MIN_LOSS)) for value in values]
     low = math.floor(min(logs))
     high = max(low + 1, math.ceil(max(logs)))

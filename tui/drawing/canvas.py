@@ -35,7 +35,7 @@ class Canvas:
         self._styles = [[blank] * width for _ in range(height)]
 
     def create_window(self, x: int, y: int, width: int = 10_000, height: int = 10_000) -> "Canvas":
-        """A window on this canvas, with its own origin, that clips what is drawn on it."""
+        """Return a part of this canvas, which has its origin at (`x`, `y`) and clips drawing."""
         window = Region(x, y, max(0, width), max(0, height))
         x, y, width, height = window.intersection(Region(0, 0, self.width, self.height))
         part = copy(self)
@@ -120,7 +120,7 @@ class Canvas:
 
 @lru_cache(maxsize=4096)
 def _split_into_columns(text: str) -> list[str]:
-    """One entry for each column. A wide character, such as Hangul, is followed by an empty one."""
+    """Split `text` by column. A wide character, such as Hangul, is followed by an empty string."""
     text = sanitize_text(text)
     if text.isascii():
         return list(text)
@@ -129,7 +129,7 @@ def _split_into_columns(text: str) -> list[str]:
 
 
 def wrap_text(text: str, width: int) -> list[str]:
-    """Like `textwrap.wrap`, but by columns, since a character may take two."""
+    """Wrap `text` to `width` columns. Unlike `textwrap`, count a wide character as two."""
     lines: list[str] = []
     for word in text.split():
         if lines and cell_len(f"{lines[-1]} {word}") <= width:

@@ -39,7 +39,7 @@ class Scale:
     clips: bool = False  # whether a value beyond the limits is hidden, or drawn at the limit
 
     def normalize_values(self, values: Values) -> Floats:
-        """0 at `low` and 1 at `high`."""
+        """Map `values` to fractions of the axis: 0 at `low` and 1 at `high`."""
         points = np.append(values, (self.low, self.high))
         if self.is_logarithmic:
             points = np.log(points.clip(min=np.finfo(float).tiny))
@@ -52,7 +52,7 @@ PERCENT_SCALE = Scale()
 
 
 def find_range(curves: Sequence[Values]) -> tuple[float, float] | None:
-    """The range of the finite values, without early outliers that would flatten the rest."""
+    """Return the range of the finite values of `curves`, without early outliers."""
     finite = [np.extract(np.isfinite(curve), curve) for curve in curves]
     if not any(map(len, finite)):
         return None
@@ -64,7 +64,7 @@ def find_range(curves: Sequence[Values]) -> tuple[float, float] | None:
 
 
 def fit_scale(series: Sequence[Series]) -> Scale:
-    """A linear scale with round limits around `find_range`."""
+    """Return a linear scale whose round limits enclose the `find_range` of `series`."""
     if not (limits := find_range([each.y for each in series])):
         return Scale(0, 1, format_compact)
     low, high = limits
@@ -82,7 +82,7 @@ def draw_chart(
     marks: Sequence[tuple[float, str]] = (),
     x_scale: Scale | None = None,
 ) -> None:
-    """`marks` are labelled vertical lines, such as the moment when a setting changed.
+    """Draw `series` on `scale`, with a labelled vertical line at each (x, label) of `marks`.
 
     Without `x_scale`, the x axis runs from 0 to the end of the series, and shares its row with
     `x_name`.
@@ -168,7 +168,7 @@ def _draw_x_range(canvas: Canvas, x_name: str, x_end: str) -> None:
 
 
 def _draw_x_ticks(canvas: Canvas, scale: Scale, x_name: str) -> None:
-    """A label that would touch the previous one is left out."""
+    """Draw the x axis with the ticks of `scale`, omitting a label that would touch another."""
     canvas.write_text(0, 0, "└".ljust(canvas.width, "─"), canvas.palette.line)
     previous_end = 0
     for tick, fraction in zip(
@@ -185,14 +185,14 @@ def _draw_x_ticks(canvas: Canvas, scale: Scale, x_name: str) -> None:
 def _list_band_cells(
     plot: Canvas, low: tuple[Ints, Ints], high: tuple[Ints, Ints]
 ) -> list[tuple[int, int]]:
-    """The cells whose centers lie between two rasterized lines."""
+    """Return the cells of `plot` whose centers lie between the dots of `low` and `high`."""
     bottom = dict(zip((low[0] // 2).tolist(), ((low[1] + 2) // 4).tolist(), strict=True))
     top = dict(zip((high[0] // 2).tolist(), ((high[1] + 2) // 4).tolist(), strict=True))
     return [(x, y) for x in top for y in range(max(0, top[x]), min(plot.height, bottom[x]))]
 
 
 def _interpolate_line(x: Floats, y: Floats) -> tuple[Ints, Ints]:
-    """The dot of each finite point, and every dot on the lines between adjacent ones."""
+    """Return the dots of the finite points of `x` and `y`, and of the lines that join them."""
     points = np.rint([x, y])
     deltas = np.nan_to_num(np.diff(points, append=points[:, -1:]))
     is_finite = np.isfinite(x + y)

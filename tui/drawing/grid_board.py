@@ -18,7 +18,7 @@ _MIN_TRACE = 0.02  # a smaller eligibility trace would not show
 
 @dataclass(frozen=True, eq=False)
 class GridScene:
-    """Actions are in the maze's order: up, down, left and right."""
+    """The contents of a gridworld's picture. Actions are up, down, left and right, in order."""
 
     layout: GridLayout
     values: Floats | None = None  # [state]
@@ -104,7 +104,7 @@ def _draw_floor(cell: Canvas, scene: GridScene, state: int, background: Color, n
 
 
 def _format_arrows(preferences: Floats, max_count: int) -> str:
-    """An arrow for each best action, or a dot if all are equal, as they are before any update."""
+    """Return an arrow for each of the highest `preferences`, or a dot if all are equal."""
     values = preferences.tolist()
     best = [ARROWS[action] for action in (2, 0, 1, 3) if values[action] >= max(values) - 1e-9]
     if len(best) == len(ARROWS):

@@ -16,7 +16,7 @@ def draw_counters(
     recent: Sequence[int],
     total: Sequence[int],
 ) -> None:
-    """Recent and cumulative shares and, where there is room, a bar and a count."""
+    """Draw each outcome's share of `recent` and `total`; if there is room, a bar and a count."""
     palette, is_wide = canvas.palette, canvas.width >= 48
     numbers = canvas.create_window(0, 0, canvas.width - 12 * is_wide)
     numbers.write_right(0, "recent    all", palette.muted)

@@ -12,7 +12,7 @@ _QUADRANTS = np.array(list(" ▘▝▀▖▌▞▛▗▚▐▜▄▙▟█"))  #
 
 
 class PixelImage:
-    """`x` runs right and `y` up, in widths of a character, so that a circle looks round."""
+    """An image whose `x` runs right and `y` up, both in character widths, so circles are round."""
 
     def __init__(self, canvas: Canvas) -> None:
         self.width, self.height = canvas.width, 2 * canvas.height
@@ -27,7 +27,7 @@ class PixelImage:
         self._colors.append(color)
 
     def fill_bar(self, start: Point, end: Point, thickness: float, color: Color) -> None:
-        """The rectangle around the line from `start` to `end`."""
+        """Fill the rectangle of `thickness` around the line from `start` to `end`."""
         dx, dy = end[0] - start[0], end[1] - start[1]
         length = float(np.hypot(dx, dy)) or 1
         x, y = self.x - start[0], self.y - start[1]
@@ -38,7 +38,7 @@ class PixelImage:
         self.fill_mask(np.hypot(self.x - center[0], self.y - center[1]) <= radius, color)
 
     def write_to_canvas(self) -> None:
-        """A character has two colors: those of the last and the first shape that touch it."""
+        """Write each character in two colors: of the last and the first shape that touch it."""
         corners = np.array([self._pixels[row::2, column::2] for row in (0, 1) for column in (0, 1)])
         front, back = corners.max(axis=0), corners.min(axis=0)
         masks = np.tensordot([1, 2, 4, 8], corners > back, 1)

@@ -18,7 +18,7 @@ _UNAVERAGED_POINT_COUNT = 16
 
 
 def get_series_badge(index: int, palette: Palette) -> tuple[str, Color]:
-    """The letter and color that identify series `index` in a chart, its legend and a table."""
+    """Return the letter and color that identify series `index` in a chart, legend and table."""
     colors = palette.series
     return ascii_uppercase[index % len(ascii_uppercase)], colors[index % len(colors)]
 
@@ -43,7 +43,7 @@ def draw_line_panels(canvas: Canvas, plot: Plot, page_index: int) -> int:
 
 
 def _draw_legend(canvas: Canvas, labels: Sequence[str], references: Sequence[str]) -> int:
-    """Use at most a third of the rows, and return how many."""
+    """Draw `labels` and `references` in at most a third of the rows; return the row count."""
     palette, x, y = canvas.palette, 0, 0
     entries = [(*get_series_badge(index, palette), label) for index, label in enumerate(labels)]
     entries += [("", palette.muted, label) for label in references]
@@ -89,7 +89,7 @@ def _draw_panel(
 
 
 def _average_bins(values: Floats, max_bin_size: int) -> Floats:
-    """Bins grow from one point, so that the early spikes of a learning curve stay visible."""
+    """Average `values` in bins that grow from one point, so that early spikes stay visible."""
     starts = [0]
     while starts[-1] < len(values):
         starts.append(starts[-1] + min(max_bin_size, 1 + starts[-1] // _UNAVERAGED_POINT_COUNT))

@@ -38,7 +38,7 @@ def create_y_scale(panel: PlotPanel, series: Sequence[PlotSeries], max_tick_coun
 
 
 def _find_limits(panel: PlotPanel, series: Sequence[PlotSeries]) -> tuple[float, float]:
-    """Only a learning curve on a linear axis has its early outliers cut off."""
+    """Return the y limits of `series`, without a linear learning curve's early outliers."""
     values = np.concatenate([each.y for each in series])
     if series[0].final is not None and not panel.log_y:
         values = np.array(find_range([each.y for each in series]) or ())
@@ -47,7 +47,7 @@ def _find_limits(panel: PlotPanel, series: Sequence[PlotSeries]) -> tuple[float,
 
 
 def _find_round_step(span: float, max_tick_count: int) -> float:
-    """The least of 1, 2 or 5 times a power of ten that divides `span` into that few steps."""
+    """Return the least step of 1, 2 or 5 times 10**n that fits `span` in `max_tick_count`."""
     least = span / max(2, max_tick_count)
     power = 10.0 ** math.floor(math.log10(least))
     return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least * 0.999)

@@ -63,7 +63,7 @@ def draw_value_tables(canvas: Canvas, tables: Sequence[ValueTable], page_index: 
 
 
 def _format_values(values: np.ndarray) -> np.ndarray:
-    """Two decimals without the leading zero if all lie within ±1, as in blackjack; else one."""
+    """Format `values` with one decimal or, if all lie within ±1, with two and no leading zero."""
     if np.abs(values).max() <= 1:
         texts = [f"{value:z.2f}".replace("0.", ".").replace("1.00", "1.0") for value in values.flat]
     else:
@@ -79,7 +79,7 @@ def _get_table_size(table: ValueTable, cell_width: int, cell_height: int) -> tup
 def _choose_layout(
     canvas: Canvas, tables: Sequence[ValueTable], text_width: int, action_width: int
 ) -> _Layout:
-    """The fewest pages on which every number is legible, and then the largest cells."""
+    """Return the legible layout of `tables` with the fewest pages, then the largest cells."""
     table_rows, table_columns = tables[0].values.shape
 
     def create_layout(column_count: int, row_count: int) -> _Layout:
@@ -115,7 +115,7 @@ def _draw_labels(canvas: Canvas, table: ValueTable, layout: _Layout) -> None:
 
 
 def _get_cell_color(palette: Palette, heat_level: int, actions: str) -> Color:
-    """Actions with initials, unlike arrows, show no pattern unless their regions have colors."""
+    """Return the color of `heat_level`, or of `actions` if those are letters and not arrows."""
     if actions.isalpha():
         return palette.tint_color(palette.series[ord(actions[0]) % len(palette.series)], 0.3)
     return create_heat_colors(palette)[heat_level]

@@ -6,7 +6,7 @@ from tui.drawing.canvas import Canvas
 
 
 def draw_track(canvas: Canvas, names: Sequence[str], current_index: int | None) -> None:
-    """In the middle of `canvas`, with cells of up to five rows."""
+    """Draw a cell for each of `names` in the middle of `canvas`, highlighting `current_index`."""
     palette, name_width = canvas.palette, sum(map(len, names))
     padding = max(0, min(5, (canvas.width - name_width) // (2 * len(names))))
     height = min(canvas.height, 1 + padding // 2 * 2)

@@ -31,7 +31,7 @@ def _describe_step(step: TracedStep, palette: Palette) -> list[_Line]:
 
 
 def _wrap_equation(text: str, width: int) -> list[str]:
-    """Break before an equals sign, and within an expression only if it needs more than a row."""
+    """Wrap `text` before equals signs, and inside an expression only if it exceeds `width`."""
     rows: list[str] = []
     for side in re.split(" (?==)", text):
         if rows and len(rows[-1]) + 1 + len(side) <= width:
@@ -49,7 +49,7 @@ def _wrap_line(line: _Line, width: int, wrap: Callable[[str, int], list[str]]) -
 
 
 def _arrange_lines(canvas: Canvas, trace: UpdateTrace) -> tuple[list[list[_Line]], int, int]:
-    """Groups of lines, the width of their labels, and the number of rows that they need.
+    """Return the groups of lines of `trace`, the width of their labels, and their row count.
 
     Symbols and numbers are on lines of their own or, if that is too tall, on one line.
     """

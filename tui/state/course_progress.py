@@ -34,7 +34,7 @@ class CourseProgress:
         self.scores.add_counts({f"exercise.{exercise_name}": 1})
 
     def find_next_challenge(self, after: Challenge | None = None) -> Challenge | None:
-        """The first that has no star or, failing that, not all of them. It wraps around."""
+        """Return the next challenge from `after` with no star, or else with a star missing."""
         challenges = list(CHALLENGES.values())
         if after:
             index = challenges.index(after)

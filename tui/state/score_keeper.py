@@ -1,4 +1,4 @@
-"""The player's scores. One that cannot be stored still counts until the app closes."""
+"""The player's scores. A score that cannot be stored still counts until the app closes."""
 
 from collections import Counter
 from contextlib import suppress
@@ -14,7 +14,7 @@ class ScoreKeeper:
         self.reload_counts()
 
     def reload_counts(self) -> None:
-        """Take in what other screens and other apps have stored."""
+        """Read the counts again, which other screens and other apps may have raised."""
         with suppress(InputError):  # the app reports it on each page that shows scores
             self._stored = read_scores()
 
@@ -28,7 +28,7 @@ class ScoreKeeper:
         self._pending.clear()
 
     def get_highest_level(self, game: str) -> int:
-        """The largest N that has a count named "`game`.level.N", or 0."""
+        """Return the largest N that has a count named "`game`.level.N", or 0."""
         return self.get_highest_suffix(f"{game}.level.")
 
     def get_highest_suffix(self, prefix: str) -> int:

@@ -23,7 +23,7 @@ _MEAN_RANGE = 3  # deviations of the arms' means that the axis covers on each si
 
 
 class BanditRound:
-    """`ROUND_PULLS` pulls as one episode, since a single pull leaves nothing to watch."""
+    """A bandit whose episode is `ROUND_PULLS` pulls, since one pull leaves nothing to watch."""
 
     def __init__(self, bandit: Bandit) -> None:
         self.bandit, self._pull_count = bandit, 0

@@ -43,7 +43,7 @@ _CARD_WIDTH = 6
 
 @lru_cache(maxsize=2)
 def _tabulate_decisions(policy: Policy) -> tuple[Ints, Floats]:
-    """The best action and the value of each decision state, in `DECISION_SHAPE`."""
+    """Return the best action and the value under `policy` of each state in `DECISION_SHAPE`."""
     preferences, values = tabulate_policy(policy, np.arange(np.prod(DECISION_SHAPE)))
     actions = preferences.argmax(axis=1).reshape(DECISION_SHAPE)
     return actions, np.nan_to_num(values).reshape(DECISION_SHAPE)
@@ -99,7 +99,7 @@ def _is_bust(transitions: Sequence[Transition]) -> bool:
 def _draw_hands(
     canvas: Canvas, hands: Sequence[BlackjackState], outcome: str, is_bust: bool
 ) -> None:
-    """A state holds only sums, so the first box is a sum and later cards follow from changes."""
+    """Draw `hands`: the first as a sum, since a state has no cards, then each card it gained."""
     palette, last = canvas.palette, hands[-1]
     cards = [f"={hands[0].player_sum}"]
     for before, after in pairwise(hands):
@@ -135,7 +135,7 @@ def _draw_cards(canvas: Canvas, names: Sequence[str], color: Color) -> None:
 
 
 def _draw_tables(canvas: Canvas, policy: Policy, current_state: int | None) -> None:
-    """As in the book's Figure 5.2: the player's sum up, and the dealer's card across."""
+    """Draw `policy` as the book's Figure 5.2 does: the player's sum by the dealer's card."""
     palette, (actions, values) = canvas.palette, _tabulate_decisions(policy)
     width = min(6, (canvas.width - 5) // 20)
     height = max(1, min(2, (canvas.height - 2) // 10))
@@ -170,7 +170,7 @@ def _draw_tables(canvas: Canvas, policy: Policy, current_state: int | None) -> N
 
 
 def _draw_small_tables(canvas: Canvas, policy: Policy) -> None:
-    """Two sums to a row of characters."""
+    """Draw `policy` in half blocks, with two of the player's sums in each row."""
     palette, (actions, values) = canvas.palette, _tabulate_decisions(policy)
     area = canvas.create_window(max(0, canvas.width - 20) // 2, max(0, canvas.height - 8) // 2)
     shows_values = is_prediction(policy)

@@ -27,7 +27,7 @@ class CartPoleView(PhysicsView):
         return palette.success, palette.error, palette.success  # the step limit is the aim
 
     def select_idle_action(self, last_action: int, idle_count: int) -> int:
-        """The cart is always pushed, so between keys the pushes alternate and cancel."""
+        """Alternate the pushes between keys so that they cancel, since the cart cannot coast."""
         return idle_count % 2
 
     def draw_scene(self, canvas: Canvas, state: Observation | None, action: int | None) -> None:

@@ -33,8 +33,10 @@ Move = tuple[int, int, int]  # a state, an action and the next state
 
 
 def infer_layout(model: TabularModel, columns: int) -> GridLayout:
-    """The goals are the terminal cells that pay most. Any other, or one that the agent can never
-    stay in, is a hazard."""
+    """Return the grid of `model`, whose goals are the terminal cells that pay most.
+
+    Any other terminal cell, and any cell that the agent can never stay in, is a hazard.
+    """
     is_reachable = find_reachable_states(model)
     is_final = model.terminated & (model.probabilities > 0) & is_reachable[:, None, None]
     final_states, rewards = model.next_states[is_final], model.rewards[is_final]
@@ -69,7 +71,7 @@ class GridView(TextView):
         return self._describe_move((transition.state, transition.action, transition.next_state))
 
     def _get_direction(self, action: int) -> int:
-        """The index of `action` in the maze's order."""
+        """Return the index of `action` in the maze's order of actions."""
         return ACTIONS.index(self.action_names[action])
 
     def _get_intended_state(self, state: int, action: int) -> int:
@@ -150,7 +152,7 @@ def _name_numbers(policy: Policy | None) -> str:
 
 
 def _list_moves(scene: StepScene) -> list[Move]:
-    """The move of an update, if it was the latest one."""
+    """Return the move of `scene` in a list, which is empty if `scene` has no next state."""
     if scene.next_state is None:
         return []
     return [(scene.state, scene.action, scene.next_state)]

@@ -48,7 +48,7 @@ class GymTextView(TextView):
 
 
 def _convert_colors(style: Style, palette: Palette) -> tuple[Color | None, Color | None]:
-    """The theme's nearest foreground and background."""
+    """Return the foreground and background in `palette` that are nearest to those of `style`."""
     ansi_colors = (
         *(palette.muted, palette.error, palette.success, palette.warning),
         *(palette.primary, palette.secondary, palette.accent, palette.foreground),

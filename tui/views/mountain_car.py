@@ -37,7 +37,7 @@ class MountainCarView(PhysicsView):
         middle = (image.height - 4 * size) / 2 + 0.5
 
         def get_point(position: float, forward: float = 0, up: float = 0) -> Point:
-            """`forward` along the slope at `position` and `up` from it, in units of `size`."""
+            """Return the point `forward` along the slope at `position` and `up`, times `size`."""
             angle = math.atan2(3 * amplitude * math.cos(3 * position), x_scale)
             x = margin + (position - MIN_POSITION) * x_scale
             y = middle + amplitude * math.sin(3 * position)

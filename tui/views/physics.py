@@ -37,14 +37,14 @@ class Axis(NamedTuple):
 
 
 class PhysicsView(TextView):
-    """A subclass implements `draw_scene`."""
+    """The base class of the car's and the pole's views, which implement `draw_scene`."""
 
     axes: tuple[Axis, Axis]  # across and up the map; the other dimensions are 0
     dimension_count: int
     action_symbols: str
 
     def draw_scene(self, canvas: Canvas, state: Observation | None, action: int | None) -> None:
-        """`state` is None for the scene at rest. `action` is the one that led to it."""
+        """Draw `state`, or the scene at rest for None, with the `action` that led to it."""
         raise NotImplementedError
 
     def draw_preview(self, canvas: Canvas, report: ProgressReport | None) -> None:
@@ -80,7 +80,7 @@ class PhysicsView(TextView):
             self._draw_map(canvas.create_window(0, height), policy, state)
 
     def _draw_map(self, canvas: Canvas, policy: Policy, state: Observation | None) -> None:
-        """The best action as a symbol, on the state's value as a color."""
+        """Draw the best action of `policy` as a symbol, on the state's value as a color."""
         palette, (across, up) = canvas.palette, self.axes
         cell_width = max(2, -(-canvas.width // _MAX_MAP_COLUMNS))
         columns, rows = canvas.width // cell_width, canvas.height - 2
@@ -119,7 +119,7 @@ class PhysicsView(TextView):
 def _compute_map(
     policy: Policy, axes: tuple[Axis, Axis], dimension_count: int, columns: int, rows: int
 ) -> tuple[list[list[int]], list[list[int]], tuple[float, float] | None]:
-    """[row, column] -> the best action; the same -> the heat level; and the range of values."""
+    """Return the best actions and the heat levels by [row][column], and the range of values."""
     across, up = axes
     states = np.zeros((rows, columns, dimension_count))
     states[..., across.dimension] = across.get_centers(columns)

@@ -55,7 +55,7 @@ class RandomWalkView(TextView):
         draw_estimates(canvas, estimates)
 
     def _draw_walk(self, canvas: Canvas, current_state: int) -> None:
-        """The row of states, between the rewards of its two ends."""
+        """Draw the row of states, with `current_state` marked, between its ends' rewards."""
         task = self.task
         names = [task.format_observation(state) for state in range(1, task.states + 1)]
         draw_track(canvas, [f"{LEFT_REWARDS[task.states]}", *names, "+1"], current_state)

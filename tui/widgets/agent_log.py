@@ -13,7 +13,7 @@ MAX_LINES_PER_WRITE = 60  # wrapping more would delay a key
 
 
 class AgentLog(RichLog):
-    """While it is hidden, it only collects lines."""
+    """A log that only collects lines while it is hidden, and writes them when it is shown."""
 
     def __init__(self) -> None:
         super().__init__(max_lines=MAX_LINES, min_width=1, wrap=True, id="log", classes="framed")
@@ -28,7 +28,7 @@ class AgentLog(RichLog):
         self.clear()
 
     def add_text(self, text: str, style: str = "", *, is_complete: bool = False) -> None:
-        """Unless `is_complete`, text after the last line break waits for the next call."""
+        """Append `text`. Unless `is_complete`, hold back what follows its last line break."""
         *lines, rest = (self._unfinished_line + text).split("\n")
         if rest and (is_complete or len(rest) > MAX_LINE_LENGTH):
             lines, rest = [*lines, rest], ""

@@ -44,7 +44,7 @@ class Form(Widget):
     ]
 
     class Changed(Message):
-        """`set_value` accepted a value."""
+        """The message that the form's `set_value` accepted a value."""
 
     def __init__(
         self,

@@ -22,7 +22,7 @@ class Panel(Widget):
 
     @dataclass
     class Pressed(Message):
-        """One of the canvas's buttons was clicked."""
+        """The message that a button on the canvas was clicked."""
 
         callback: Callable[[], object]
 

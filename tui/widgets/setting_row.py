@@ -19,7 +19,7 @@ from tui.widgets.text_input import TextInput
 
 
 class NumberInput(TextInput):
-    """Leaves letters and Space to the screen's keys.
+    """A field for a number, which leaves letters and Space to the screen's bindings.
 
     Arithmetic after a digit stays in the field, to be refused: dropping it would read 1/8 as 18.
     """
@@ -40,7 +40,7 @@ class NumberInput(TextInput):
 
 
 class ChoiceSelect(Select[str], inherit_bindings=False):
-    """Without `Select`'s bindings, which would take Space and the arrows.
+    """A `Select` without its bindings, which would take Space and the arrows.
 
     Its row's label takes the focus instead. A change of focus restyles all descendants of a widget,
     and those of a `Select` cost more than the rest of a key press.
@@ -57,7 +57,7 @@ class ChoiceSelect(Select[str], inherit_bindings=False):
 
 
 class FlagSwitch(Switch, inherit_bindings=False):
-    """Without `Switch`'s bindings, which would take Space."""
+    """A `Switch` without its bindings, which would take Space."""
 
 
 class SettingRow(Widget):
@@ -82,7 +82,7 @@ class SettingRow(Widget):
 
     @property
     def focus_target(self) -> Widget:
-        """See `ChoiceSelect`."""
+        """The widget that takes the focus: the control or, for a `ChoiceSelect`, the label."""
         return self.control if self.control.can_focus else self._label
 
     def on_click(self) -> None:
@@ -125,7 +125,7 @@ class SettingRow(Widget):
         return self.read_value() != self.field.value
 
     def read_value(self) -> Value:
-        """The control's value. Raises `InputError` if it is not valid for the spec."""
+        """Return the control's value, or raise `InputError` if the spec rejects it."""
         raise NotImplementedError
 
     def reset_control(self) -> None:
@@ -133,7 +133,7 @@ class SettingRow(Widget):
         raise NotImplementedError
 
     def activate_control(self) -> None:
-        """What Enter does."""
+        """Respond to Enter, such as by opening a list."""
 
 
 class NumberRow(SettingRow):
@@ -221,10 +221,10 @@ class FlagRow(SettingRow):
 
 
 class PromptRow(SettingRow):
-    """Shows free text, which is edited in a prompt, since letters are the screen's keys."""
+    """A row of free text, which is edited in a prompt, since letters are the screen's keys."""
 
     class Activated(Message):
-        """The user asked to edit the text of `row`."""
+        """The message that the user asked to edit the text of `row`."""
 
         def __init__(self, row: "PromptRow") -> None:
             super().__init__()
@@ -263,7 +263,7 @@ def create_row(field: Field) -> SettingRow:
 
 
 def step_value(spec: SettingSpec, value: Value, direction: int) -> Value:
-    """The next value up (1) or down (-1): 1, 2, 5, 10 if the range spans decades, else linear."""
+    """Return the value after `value` in `direction`: 1, 2, 5, 10 over decades, else linear."""
     if isinstance(value, bool):
         return not value
     if isinstance(value, str):

@@ -11,7 +11,7 @@ from tui.state.training_manager import TrainingManager
 
 
 class PageTabs(Tabs, can_focus=False):
-    """Unfocusable, so that a click on a tab leaves the arrow keys to the page."""
+    """Tabs that take no focus, so that a click on one leaves the arrow keys to the page."""
 
 
 class TopBar(Horizontal):
@@ -28,7 +28,7 @@ class TopBar(Horizontal):
         yield self._status
 
     def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
-        """Each page has its own bar, whose active tab must stay that page's."""
+        """Show the clicked page, and keep this bar on its own page's tab."""
         if (name := str(event.tab.id).removeprefix("tab-")) != self._tab_name:
             event.tabs.active = f"tab-{self._tab_name}"
             self.app.show_tab(name)
@@ -41,7 +41,7 @@ class TopBar(Horizontal):
 
 
 def _format_status(training_manager: TrainingManager, is_wide: bool) -> Content:
-    """At 80 columns the tabs leave it nine."""
+    """Return the status of training, in at most nine columns unless `is_wide`."""
     if handles := training_manager.handles:
         report = handles[0].report
         detail = f"{report.progress if report else 0:.0%}"

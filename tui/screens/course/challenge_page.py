@@ -68,7 +68,7 @@ def create_settings_form(
 
 
 class ChallengePage(Page, Generic[Kind]):
-    """It opens only through a request, and keeps its state until one names another challenge."""
+    """A page that opens through a request, and keeps its state until another challenge opens."""
 
     BINDINGS = [
         # With priority, since the maze editor takes `h` for a pit.
@@ -96,11 +96,11 @@ class ChallengePage(Page, Generic[Kind]):
         )
 
     def compose_controls(self) -> ComposeResult:
-        """Hook: the widgets under the goals."""
+        """Hook: yield the widgets under the goals."""
         raise NotImplementedError
 
     def compose_stage(self) -> ComposeResult:
-        """Hook: the widgets beside them, such as a board and `create_status_line`."""
+        """Hook: yield the widgets beside the goals, such as a board and `create_status_line`."""
         raise NotImplementedError
 
     def start_challenge(self) -> None:
@@ -108,7 +108,7 @@ class ChallengePage(Page, Generic[Kind]):
         raise NotImplementedError
 
     def get_status(self) -> str:
-        """Hook: what to show in place of the verdict, such as the progress of a run."""
+        """Hook: return the text to show in place of the verdict, such as a run's progress."""
         return ""
 
     def create_status_line(self) -> Panel:

@@ -48,7 +48,7 @@ class MazeDesign:
 
 
 class DesignEditor(MazeEditor):
-    """It never gives up the focus."""
+    """A maze editor that stays open, so that Escape returns to the course."""
 
     BINDINGS = [bind_key("escape", "screen.show_course", "course", "Return to the chapters", "esc")]
 
@@ -94,7 +94,7 @@ class LayoutScreen(ChallengePage[LayoutChallenge]):
 
     @property
     def _is_opponent_missing(self) -> bool:
-        """A run that was stopped does not count, since any maze might defeat it."""
+        """Whether a complete opponent is lacking. Any maze might defeat one that was stopped."""
         job, run = self.challenge.opponent_job, self._opponent.run
         return job is not None and not (run and job.has_produced(run.info))
 

@@ -20,7 +20,7 @@ from tui.screens.shared.page import Page
 from tui.widgets.actions import user_action
 from tui.widgets.panel import Panel
 
-# By the least fraction of all stars that earns each.
+# The player's rank, by the least fraction of all stars that earns it.
 _RANKS = {
     0.0: "Random policy",
     0.04: "Explorer",
@@ -36,7 +36,7 @@ _MIN_PICTURE_HEIGHT = 9
 class CourseList(OptionList):
     BINDINGS = [
         bind_key("up", "cursor_up", "choose", "Choose a chapter, or an entry of it", "↑↓"),
-        bind_key("enter", "select", "open", "Open it"),
+        bind_key("enter", "select", "open", "Open the chapter or the entry"),
         bind_key("left,escape", "screen.focus_chapters", "chapters", "Go to the chapters", "←"),
         bind_key("right", "screen.focus_items", "contents", "Go to the chapter's entries", "→"),
     ]

@@ -49,7 +49,7 @@ class AnswerInput(TextInput):
 
 
 def _format_answer(value: float | str) -> str:
-    """A direction is an arrow, since "it is right" would read as a verdict."""
+    """Format `value`; a direction as an arrow, since "it is right" would read as a verdict."""
     if isinstance(value, str):
         return ARROWS[ARROW_KEYS.index(value)]
     return f"{round(value, 2) + 0.0:g}"

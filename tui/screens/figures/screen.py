@@ -23,7 +23,7 @@ from tui.widgets.form import Form
 from tui.widgets.form_field import Field
 from tui.widgets.panel import Panel
 
-# Each is a CSS class. A narrow terminal shows the list, the figure, or the form beside the figure.
+# A CSS class that decides what a narrow terminal shows: the list, the figure, or figure and form.
 Mode = Literal["-choosing", "-viewing", "-adjusting"]
 
 
@@ -141,7 +141,7 @@ class FiguresScreen(PlotPage):
     @on(OptionList.OptionSelected, "#figure-list")
     @user_action
     def _open_figure(self) -> None:
-        """Unlike Space, Enter or a click does not compute a figure a second time."""
+        """Show the figure, and compute it only if it is neither running nor complete."""
         session = self.visible_session
         if not session or not (session.is_running or session.is_complete):
             self._start_figure(self._changed_settings)

@@ -73,14 +73,14 @@ def _get_specs(info: RunInfo) -> Mapping[str, SettingSpec]:
 
 
 def _get_episode_unit(entries: list[RunEntry]) -> str:
-    """Dynamic programming counts its sweeps as episodes."""
+    """Return "sweep" if all `entries` are of dynamic programming, and otherwise "episode"."""
     recipes = [_find_recipe(info) for _, info in entries]
     is_planning = all(recipe and not recipe.algorithm.samples_episodes for recipe in recipes)
     return "sweep" if recipes and is_planning else "episode"
 
 
 def draw_legend(state: RunListState, canvas: Canvas) -> None:
-    """Each line's runs and the settings on which the lines differ; for one line, all of them."""
+    """Draw each line's runs with the settings that differ, or all settings of a single line."""
     palette, groups = canvas.palette, state.group_experiments()
     canvas.title = "What differs" if len(groups) > 1 else "Settings"
     tables = _list_legend_settings(groups)
@@ -123,7 +123,7 @@ def draw_legend(state: RunListState, canvas: Canvas) -> None:
 
 
 def _list_legend_settings(groups: list[list[RunEntry]]) -> list[dict[str, Value]]:
-    """For one experiment, all its settings; for several, those that differ, the maze included."""
+    """Return the maze and settings that differ among `groups`; for a single group, all of them."""
     infos = [group[0].info for group in groups]
     if len(groups) == 1:
         arguments = {name: format_env_value(value) for name, value in infos[0].env_kwargs.items()}
@@ -156,7 +156,7 @@ def _draw_abbreviated_settings(canvas: Canvas, top: int, labels: list[str]) -> i
 
 
 def _deduplicate_seeds(group: list[RunEntry]) -> list[RunEntry]:
-    """A seed that was run twice gave the same curve twice, and must not count double."""
+    """Return one run of `group` for each seed, since a repeated seed repeats its curve."""
     return list({entry.info.seed: entry for entry in group}.values())
 
 

@@ -25,7 +25,7 @@ from tui.widgets.text_input import TextInput
 
 class DialogForm(Form):
     def action_move_focus(self, direction: int) -> None:
-        """Go on to the dialog's other controls, instead of wrapping around."""
+        """Move the focus in `direction`, on to the dialog's other controls at either end."""
         (self.screen.focus_next if direction > 0 else self.screen.focus_previous)()
 
 

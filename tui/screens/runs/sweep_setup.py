@@ -16,10 +16,10 @@ _INITIAL_RECIPE = "cliff-walking", "sarsa"  # a sweep of it takes milliseconds
 
 
 class SweepSetup:
-    """Attributes are replaced and never mutated, so a shallow copy is independent."""
+    """A sweep's choices. No attribute is mutated in place, so a shallow copy is independent."""
 
     def __init__(self, job: Job | None = None) -> None:
-        """It takes the environment, the recipe, the maze and the changed settings of `job`."""
+        """Start from the environment, the recipe, the maze and the changed settings of `job`."""
         job = job or Job(find_recipe(*_INITIAL_RECIPE))
         self._environments = {each.label: each for each in ENVIRONMENTS.values()}
         self._values: dict[str, Value] = {"metric": DEFAULT_METRIC, "seeds": SEEDS_SPEC.default}
@@ -56,12 +56,12 @@ class SweepSetup:
 
     @property
     def recipes(self) -> dict[str, Recipe]:
-        """All those of the environment."""
+        """All recipes of the environment, by name."""
         return list_recipes(self.environment)
 
     @property
     def _specs(self) -> dict[str, SettingSpec]:
-        """By label, the settings that any selected recipe has."""
+        """The specs of the settings that any selected recipe has, by label."""
         recipes = [self.recipes[name] for name in self.recipe_names]
         return {spec.label: spec for recipe in recipes for spec in recipe.specs.values()}
 
@@ -71,7 +71,7 @@ class SweepSetup:
 
     @property
     def inherited_settings(self) -> dict[str, Value]:
-        """The first job's changed settings, where a selected recipe has them and none is varied."""
+        """The initial job's changed settings that a selected recipe has, except the varied one."""
         names = {spec.name for spec in self._specs.values() if spec.label != self._values["vary"]}
         return {name: value for name, value in self._job_settings.items() if name in names}
 
@@ -107,7 +107,7 @@ class SweepSetup:
             self.set_value("vary", NO_SETTING)
 
     def _suggest_values(self, spec: SettingSpec) -> list[str]:
-        """Every choice; or the present number, with its half and its double."""
+        """Return every choice of `spec`, or its current number with the half and the double."""
         if spec.kind in (bool, str):
             return list(spec.choices or ("off", "on"))
         value = self._job.settings.get(spec.name, spec.default)

@@ -1,4 +1,4 @@
-"""Draws a `PlotSession`: its status, its lines or tables, and its caption."""
+"""The drawing of a `PlotSession`: its status, its lines or tables, and its caption."""
 
 from policies.core.plot import Plot, PlotStatus
 from tui.drawing.canvas import Canvas, truncate_text, wrap_text

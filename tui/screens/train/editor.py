@@ -55,7 +55,7 @@ class TrainEditor(MazeEditor):
         return draw_maze(canvas, replace(scene, cursor=cursor, rules=rules), previous)
 
     def _draw_steps(self, canvas: Canvas) -> None:
-        """Steps, since a shortcut does not change a return that only the goal pays."""
+        """Plot episode lengths, since a shortcut may leave the return unchanged."""
         handle, metrics = self._controller.handle, self._controller.metrics
         is_sampling = not handle or handle.job.recipe.algorithm.samples_episodes
         name = "episode_steps" if is_sampling else "mean_steps"

@@ -17,15 +17,17 @@ EXPERIMENT_EPISODES = 10_000  # several minutes at the initial speed
 
 
 def is_editable(job: Job) -> bool:
-    """A network's run is not: its parallel environments cannot be replaced."""
+    """Return whether `job` has one maze, and no parallel environments that would keep the old."""
     task = job.task
     is_single_maze = isinstance(task, MazeTask) and task.mode in SINGLE_MAZE_MODES
     return is_single_maze and "parallel" not in job.recipe.specs
 
 
 def create_experiment_job(job: Job) -> Job:
-    """`job` with time for edits, no wall that moves by itself, and a bonus that soon notices an
-    edit. The user's values stay."""
+    """Return `job` with enough episodes for edits, no moving wall, and a larger bonus.
+
+    Settings that the user has changed keep their values.
+    """
     values: dict[str, Value] = {"until": None, "change_step": None}
     if job.settings.get("epsilon_floor") is None:  # more episodes would slow epsilon's decay
         values["episodes"] = max(job.config.episodes, EXPERIMENT_EPISODES)
@@ -36,7 +38,7 @@ def create_experiment_job(job: Job) -> Job:
 
 
 def _derive_bonus(job: Job) -> float:
-    """The κ at which κ √τ outweighs one wasted step at the start once τ is 12 steps a cell.
+    """Return the κ at which κ √τ outweighs a wasted step at the start, once τ is 12 steps a cell.
 
     Twice as much keeps the agent testing actions instead of going to the goal.
     """
@@ -51,7 +53,7 @@ def _derive_bonus(job: Job) -> float:
 
 class MazeExperiment:
     def __init__(self, controller: RunController, job: Job) -> None:
-        """`job` is the one that `controller` is running, or the one that `start_run` starts."""
+        """Edit `job`, which `controller` is running or `start_run` will start."""
         assert isinstance(job.task, MazeTask)
         self._controller, self._job, self._task = controller, job, job.task
         self._previous_mazes: list[Maze] = []
@@ -80,7 +82,7 @@ class MazeExperiment:
         return self._task.board, self._task.rules
 
     def _count_replies(self) -> int:
-        """The worker answers an edit with an error, or with a change for each difference."""
+        """Count the worker's replies to edits: an error, or a change for each difference."""
         report = self._controller.report
         return len(report.changes) + len(report.command_errors) if report else 0
 
@@ -95,7 +97,7 @@ class MazeExperiment:
         self._controller.set_paused(False)
 
     def limit_speed(self) -> None:
-        """About a step a second for each cell. A sweep visits every cell, so it needs fewer."""
+        """Slow the run to about a step a second for each cell, or a third of that for sweeps."""
         cell_count = len(self._task.board.cells)
         samples_episodes = self._job.recipe.algorithm.samples_episodes
         self._controller.limit_speed(cell_count if samples_episodes else cell_count / 3)

@@ -112,7 +112,7 @@ def draw_loss(setup: TrainingSetup, controller: RunController, canvas: Canvas) -
 
 
 def _draw_sweeps(controller: RunController, canvas: Canvas) -> None:
-    """Dynamic programming has no episodes whose outcomes could be counted."""
+    """Draw the counts of sweeps and backups, since dynamic programming has no episodes."""
     canvas.title, y = "Sweeps of the model", 0
     if metrics := controller.metrics:
         row, y = get_row(metrics, -1), 1
@@ -145,7 +145,7 @@ def draw_policy(setup: TrainingSetup, controller: RunController, canvas: Canvas)
 
 
 def adapt_trace(trace: UpdateTrace, recipe: Recipe) -> UpdateTrace:
-    """A sweep takes no action, and only an ε-greedy learner either explores or exploits."""
+    """Remove from `trace` what `recipe` lacks: a sweep's action, and exploration without ε."""
     if not trace.step or "epsilon" in recipe.specs:
         return trace
     action = trace.step.action if recipe.algorithm.samples_episodes else ""

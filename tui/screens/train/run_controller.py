@@ -1,4 +1,4 @@
-"""Controls the Train screen's run: its speed, pauses and live settings, and its throughput."""
+"""The Train screen's run: its speed, its pauses, its live settings and its throughput."""
 
 import math
 from collections import deque
@@ -57,7 +57,7 @@ class RunController:
 
     @property
     def metrics(self) -> Metrics | None:
-        """The logged rows and, during a run, the present moment."""
+        """The run's logged rows, followed by the current values while it is running."""
         if self.result:
             return self.result.run.metrics
         return self.report.metrics if self.report else None
@@ -73,7 +73,7 @@ class RunController:
         ]
 
     def get_live_values(self) -> dict[str, float]:
-        """The current values of the settings that can change during a run; empty without a run."""
+        """Return the current values of the settings that can change during the run, if any."""
         if not (self.handle and self.is_running):
             return {}
         job, report = self.handle.job, self.handle.report
@@ -153,7 +153,7 @@ class RunController:
             self._samples.append((now, report.now["updates"], report.progress))
 
     def estimate_rate_and_time_left(self) -> tuple[float, float | None]:
-        """Updates a second and remaining seconds, extrapolated from the last few reports."""
+        """Return the updates per second and the seconds left, from the last few reports."""
         if len(self._samples) < 2 or self.is_paused:
             return 0, None
         first, last = self._samples[0], self._samples[-1]

@@ -137,7 +137,7 @@ class TrainScreen(Page):
         super().redraw_content()
 
     def redraw_progress(self) -> None:
-        """At full speed, redraw the curve and only the panel that has waited longest.
+        """Redraw everything or, at full speed, the curve and the panel that has waited longest.
 
         Redrawing all for every report delays keys, and their numbers change too fast to read.
         """

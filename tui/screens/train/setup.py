@@ -33,7 +33,7 @@ _LARGE_MAZE_CELLS = 1000  # deriving the defaults of a larger maze can delay a k
 
 
 def list_all_recipes() -> dict[str, Recipe]:
-    """Every recipe, by a label that names its environment too."""
+    """Return every recipe, by a label that names its environment too."""
     return {
         f"{environment.label} {name}": recipe
         for environment in ENVIRONMENTS.values()
@@ -43,8 +43,8 @@ def list_all_recipes() -> dict[str, Recipe]:
 
 class TrainingSetup:
     def __init__(self, owner: TaskOwner) -> None:
-        self._mazes: dict[str, Maze] = {}  # the user's own
-        self._agents: dict[str, UserAgent] = {}  # likewise, by the names of their recipes
+        self._mazes: dict[str, Maze] = {}  # the user's own mazes, by name
+        self._agents: dict[str, UserAgent] = {}  # the user's own agents, by recipe name
         self._load_task, self._warnings_task = BackgroundTask(owner), BackgroundTask(owner)
         self._loading_name = ""
         self._on_ready: Callable[[], object] | None = None
@@ -60,7 +60,7 @@ class TrainingSetup:
 
     @property
     def status(self) -> str:
-        """What delays a run, if anything."""
+        """The message about what delays a run, or "" if nothing does."""
         if self._load_task.is_pending:
             return f"Loading {self._loading_name}…"
         return "Checking the rewards… Space starts without waiting." if self._on_ready else ""
@@ -152,14 +152,14 @@ class TrainingSetup:
         self._set_job(_create_job(self._keep_agent(recipe), _get_changed_settings(job), None))
 
     def _keep_agent(self, recipe: Recipe) -> Recipe:
-        """The selected agent in the environment of `recipe`, if there is one and it fits."""
+        """Return the user's agent on the environment of `recipe` if it fits, or else `recipe`."""
         if agent := self.job.recipe.agent:
             with suppress(InputError):
                 return create_agent_recipe(recipe.environment, agent)
         return recipe
 
     def select_agent(self, agent: UserAgent) -> None:
-        """If it is a new version of the selected agent, the settings that were changed stay."""
+        """Select `agent`. A new version of the selected agent keeps the changed settings."""
         job, recipe = self.job, create_agent_recipe(self.job.recipe.environment, agent)
         self._agents[recipe.name] = agent
         if recipe.name == job.recipe.name:
@@ -168,7 +168,7 @@ class TrainingSetup:
             self.select_recipe(recipe)
 
     def select_recipe(self, recipe: Recipe) -> None:
-        """The maze and the task's own settings stay, unless the environment changes."""
+        """Select `recipe`. In the same environment, keep the maze and the task's own settings."""
         self._cancel_loading()
         job = self.job
         if recipe.environment != job.recipe.environment:
@@ -228,7 +228,7 @@ class TrainingSetup:
 
 
 def _adapt_to_form(spec: SettingSpec) -> SettingSpec:
-    """The form has no input for free text, since letters are the screen's keys."""
+    """Return `spec` as a number or a fixed choice, since a form cannot take free text."""
     if spec.kind is not str:
         return spec
     if spec.optional:  # edited as a number, which `spec` parses
@@ -241,7 +241,7 @@ def _get_changed_settings(job: Job) -> dict[str, Value]:
 
 
 def _create_job(recipe: Recipe, overrides: Mapping[str, Value], layout: Layout | None) -> Job:
-    """A job with those of `overrides` that `recipe` accepts."""
+    """Return a job with those of `overrides` that `recipe` accepts."""
     job = Job(recipe, layout=layout)
     for name, value in overrides.items():
         with suppress(InputError):
@@ -250,7 +250,7 @@ def _create_job(recipe: Recipe, overrides: Mapping[str, Value], layout: Layout |
 
 
 def _fill_maze_cache(maze: Maze) -> Maze:
-    """The first job on a maze, in each mode, searches it. Later jobs reuse the result."""
+    """Create a job on `maze` in each mode, so that later jobs reuse its search. Return `maze`."""
     for mode in SINGLE_MAZE_MODES:
         Job.from_names("maze", layout=maze, mode=mode)
     return maze
