@@ -117,6 +117,10 @@ def find_run(name: str, environment: str | None = None) -> Run:
     return run
 
 
+def with_name(run: Run, name: str) -> Run:
+    return replace(run, info=msgspec.structs.replace(run.info, name=name))
+
+
 def rename_run(path: Path, name: str) -> None:
     """Store `name` inside the file at `path`. A run of the course becomes the user's own."""
     if not 1 <= len(name.strip()) <= MAX_NAME_LENGTH:

@@ -56,15 +56,23 @@ async def assert_help_has_every_key(user):
     assert ("Maze editor" in text) == is_watch
 
 
-@pytest.mark.parametrize("page", [page.name for page in PAGES if page.shares_tab_of != "course"])
-async def test_a_page_lists_its_keys_and_survives_a_tiny_terminal(
-    page, table, planner, connect_four
-):
-    async with open_app(page) as user:
-        assert_key_bar_is_short_and_whole(user)
-        assert_palette_has_every_action(user)
-        await assert_tiny_terminal_warns_and_recovers(user)
-        await assert_help_has_every_key(user)
+async def test_every_page_lists_its_keys_and_survives_a_tiny_terminal(table, planner, connect_four):
+    course_items = dict(reversed(COURSE_ITEMS))
+    async with open_app() as user:
+        for page in PAGES:
+            if page.shares_tab_of == "course":
+                request = NavigationRequest(page.name, course_item=course_items[page.name])
+                user.app.open_request(request)
+            else:
+                user.app.show_page(page.name)
+            await user.wait_for_workers()
+            assert user.app.get_page_name(user.screen) == page.name
+            assert_key_bar_is_short_and_whole(user)
+            if page.shares_tab_of != "course":
+                assert_palette_has_every_action(user)
+                await assert_tiny_terminal_warns_and_recovers(user)
+                await assert_help_has_every_key(user)
+                await user.press("escape")
 
 
 @pytest.mark.parametrize("size", [SMALL, LARGE])
@@ -91,14 +99,15 @@ async def test_paging_moves_in_a_list_unless_the_list_has_no_area(page):
         assert option_list.highlighted > 1
 
 
-@pytest.mark.parametrize("keys", ["enter", "o", "f1", "f7", "f8", "ctrl+p"])
-async def test_paging_before_a_list_is_laid_out_does_no_harm(keys):
+async def test_paging_before_a_list_is_laid_out_does_no_harm():
     async with open_app() as user:
-        for key in (keys, *["pagedown"] * 20):
-            user.app.simulate_key(key)
-            await asyncio.sleep(0)
-        await user.pilot.pause()
-        assert user.app.is_running
+        for opening_key in ("enter", "o", "f1", "ctrl+p", "f7", "f8"):
+            for key in (opening_key, *["pagedown"] * 20):
+                user.app.simulate_key(key)
+                await asyncio.sleep(0)
+            await user.wait_for_workers()
+            assert user.app.is_running
+            await user.press("escape")
 
 
 async def test_tabs_and_keys_can_be_clicked(table):
@@ -123,16 +132,17 @@ async def test_a_new_theme_reaches_screens_that_are_hidden_or_not_yet_opened(tab
             assert showing == [theme]
 
 
-@pytest.mark.parametrize("theme", BUILTIN_THEMES)
-async def test_every_built_in_theme_keeps_text_visible(theme, planner, monkeypatch):
-    monkeypatch.setenv("TEXTUAL_THEME", theme)
+async def test_every_built_in_theme_keeps_text_visible(planner, monkeypatch):
+    monkeypatch.setenv("TEXTUAL_THEME", "ansi-light")
     async with open_app("runs") as user:
-        assert user.app.theme == theme
-        for strip in user.strips:
-            for text, style, _ in strip:
+        assert user.app.theme == "ansi-light"
+        for theme in BUILTIN_THEMES:
+            user.app.theme = theme
+            await user.wait_for_workers()
+            for text, style, _ in (segment for strip in user.strips for segment in strip):
                 is_default = style.color is None or style.color.is_default
-                assert is_default or style.color != style.bgcolor or not text.strip(), text
-        assert "Score by episode" in user.text
+                assert is_default or style.color != style.bgcolor or not text.strip(), (theme, text)
+            assert "Score by episode" in user.text
 
 
 async def test_the_palette_runs_actions_screens_recipes_and_themes(table):

@@ -188,3 +188,8 @@ async def test_an_exercise_writes_its_starter_and_diagnoses_it():
         Path("q_learning.py").write_text("my work")
         await user.press("s enter escape")
         assert Path("q_learning.py").read_text() == "my work"
+
+
+def test_the_opponents_of_challenges_are_marked_as_runs_of_the_course():
+    assert CHALLENGES["mountain-car"].job.is_for_course
+    assert CHALLENGES["defeat-network"].opponent_job.is_for_course

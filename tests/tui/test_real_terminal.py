@@ -63,9 +63,14 @@ def test_when_the_app_is_killed_its_run_is_saved_and_no_process_is_orphaned(stop
     assert read_run(list_runs().entries[0].path).info.episodes >= 1000
 
 
-def test_when_the_training_process_is_killed_the_app_says_so_and_goes_on():
+def test_the_app_survives_resizes_during_training_and_the_death_of_its_worker():
     with Terminal() as terminal:
         start_an_endless_run(terminal)
+        terminal.resize_window(20, 5)
+        terminal.wait_for_text("small")
+        terminal.resize_window(160, 48)
+        terminal.wait_for_text("A recent game")
+        terminal.resize_window(80, 24)
         terminal.wait_until(lambda: list_runs().entries)
         for worker in terminal.list_descendants():
             worker.kill()
@@ -114,15 +119,6 @@ def test_a_closed_pipe_for_progress_keeps_what_was_learned():
     with subprocess.Popen([COMMAND, *ENDLESS], stderr=subprocess.PIPE) as process:
         process.stderr.close()
     assert list_runs().entries[0].info.episodes > 0
-
-
-def test_a_resize_during_training_is_survived():
-    with Terminal() as terminal:
-        start_an_endless_run(terminal)
-        terminal.resize_window(20, 5)
-        terminal.wait_for_text("small")
-        terminal.resize_window(160, 48)
-        terminal.wait_for_text("A recent game")
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,15 @@
 import csv
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from engine import Maze
 from engine.mazes.gallery import GALLERY
+from policies.course.chapters import CHAPTERS
 from policies.policy_file import read_run
 from policies.storage.run_store import list_runs
+from policies.training.job import Job
 from tests.policies.test_policy_file import FORMAT_1
 from tests.support import save_run, train_cached
 from tests.tui.driver import LARGE, open_app
@@ -201,3 +204,24 @@ async def test_a_run_that_another_app_deleted_is_reported(table):
         table.unlink()
         await user.press("enter")
         assert f"{name}.safetensors: No such file" in user.notifications
+
+
+async def test_the_runs_of_the_course_are_listed_only_on_request(table):
+    experiment = next(each for chapter in CHAPTERS for each in chapter.experiments)
+    job = replace(Job.from_names("tictactoe", episodes=5), is_for_course=True)
+    assert all(each.is_for_course for each in experiment.create_jobs())
+    async with open_app("runs", jobs=(job,), question="Which wins?") as user:
+        await user.wait_for_text("1 of 2")
+    async with open_app("play") as user:
+        await user.press("o")
+        assert "table" in user.get_text("OptionList")
+        assert job.name[:20] not in user.get_text("OptionList")
+        await user.press("escape f6")
+        assert "1 of 1" in user.text
+        assert "c shows 1 run of the course" in user.text
+        await user.press("c c s c")
+        assert "1 of 2" in user.text
+        await user.press("end r")
+        assert user.screen.query_one("Input").value.startswith(job.name)
+        await user.submit_text("mine")
+    assert not any(info.is_for_course for _, info in list_runs().entries)
