@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from statistics import median
 
 from benchmarks import peers
-from benchmarks.measuring import Figure, format_spread, measure_alternately, run_command
+from benchmarks.measuring import BenchmarkRow, format_spread, measure_alternately, run_command
 
 
-def measure_self_play() -> Iterator[Figure]:
+def measure_self_play() -> Iterator[BenchmarkRow]:
     def measure_game_rate(seed: int) -> float:
         run = run_command(f"train tictactoe --recipe book --seed {seed}")
         return float(run["episodes"] / run["seconds"] / 1000)
@@ -18,10 +18,10 @@ def measure_self_play() -> Iterator[Figure]:
     )
     detail = f"ours {format_spread(ours, 'k/s')}, theirs {format_spread(theirs, 'k/s')}"
     ratio = median(ours) / median(theirs)
-    yield Figure("Self-play games, against OpenSpiel", ratio, "x", detail, at_least=25)
+    yield BenchmarkRow("Self-play games, against OpenSpiel", ratio, "x", detail, at_least=25)
 
 
-def measure_dqn() -> Iterator[Figure]:
+def measure_dqn() -> Iterator[BenchmarkRow]:
     variants = {"": "", "  without symmetry, which the peer lacks too": "--no-symmetry"}
     ours, theirs = {name: [] for name in variants}, []
     for seed in range(3):
@@ -34,7 +34,7 @@ def measure_dqn() -> Iterator[Figure]:
     peer_seconds = min(median(theirs), peers.TIMEOUT_SECONDS)
     peer_detail = f"over {peers.TIMEOUT_SECONDS} s" if is_bound else format_spread(theirs, " s")
     for name, seconds in ours.items():
-        yield Figure(
+        yield BenchmarkRow(
             name or "Time to 0.99, against Stable-Baselines3",
             peer_seconds / median(seconds),
             "x or more" if is_bound else "x",

@@ -14,7 +14,7 @@ from statistics import median
 from time import process_time
 from typing import NamedTuple
 
-from benchmarks.measuring import Figure, format_spread, measure_peak_megabytes, run_command
+from benchmarks.measuring import BenchmarkRow, format_spread, measure_peak_megabytes, run_command
 from engine.games.connect_four import ConnectFour, find_winner
 from policies.games.connect_four.evaluator import compute_search_score, load_positions
 from policies.games.connect_four.policy import DEFAULT_SIMULATIONS, ConnectFourPolicy
@@ -66,7 +66,7 @@ def count_wins(policy: ConnectFourPolicy, simulations: int) -> int:
     return sum(find_winner(moves) == 0 for moves, _ in games)
 
 
-def measure_set(path: Path, variants: list[Variant], target: float) -> Iterator[Figure]:
+def measure_set(path: Path, variants: list[Variant], target: float) -> Iterator[BenchmarkRow]:
     """Only the first variant has targets."""
     for variant in variants:
         started = process_time()
@@ -77,13 +77,19 @@ def measure_set(path: Path, variants: list[Variant], target: float) -> Iterator[
         milliseconds = 1000 * (process_time() - started) / len(errors) / len(load_positions(path))
         if variant is variants[0]:
             name = f"  errors on {path.stem}"
-            yield Figure(name, median(errors), "%", format_spread(errors, "%"), at_most=target)
-            yield Figure("    mean CPU time for a move", milliseconds, " ms", at_most=100)
+            yield BenchmarkRow(
+                name, median(errors), "%", format_spread(errors, "%"), at_most=target
+            )
+            yield BenchmarkRow("    mean CPU time for a move", milliseconds, " ms", at_most=100)
         else:
-            yield Figure(f"    {variant.name}", median(errors), "%", format_spread(errors, "%"))
+            yield BenchmarkRow(
+                f"    {variant.name}", median(errors), "%", format_spread(errors, "%")
+            )
 
 
-def measure_recipe(recipe: str, default_seed_count: int, targets: Targets) -> Iterator[Figure]:
+def measure_recipe(
+    recipe: str, default_seed_count: int, targets: Targets
+) -> Iterator[BenchmarkRow]:
     seed_count = int(os.environ.get("CONNECT_FOUR_SEEDS", default_seed_count))
     directory = os.environ.get("CONNECT_FOUR_SETS")
     paths = [Path(directory, f"{name}.tsv") for name in HARD_SETS + EASY_SETS] if directory else []
@@ -96,11 +102,13 @@ def measure_recipe(recipe: str, default_seed_count: int, targets: Targets) -> It
     cpu_seconds = os.times().children_user + os.times().children_system - started
     seconds, scores = ([result[key] for result in results] for key in ("seconds", "score"))
     name = f"Connect Four `{recipe}`: training"
-    yield Figure(name, median(seconds), " s", format_spread(seconds, " s"), at_most=targets.seconds)
-    yield Figure("  mean CPU time of the command", cpu_seconds / seed_count, " s")
-    yield Figure("  score", median(scores), "", format_spread(scores, ""))
+    yield BenchmarkRow(
+        name, median(seconds), " s", format_spread(seconds, " s"), at_most=targets.seconds
+    )
+    yield BenchmarkRow("  mean CPU time of the command", cpu_seconds / seed_count, " s")
+    yield BenchmarkRow("  score", median(scores), "", format_spread(scores, ""))
     largest_size = max(Path(result["policy"]).stat().st_size for result in results)
-    yield Figure("  largest saved run", largest_size / 2**20, " MiB", at_most=32)
+    yield BenchmarkRow("  largest saved run", largest_size / 2**20, " MiB", at_most=32)
 
     runs = [read_run(result["policy"]) for result in results]
     trained, untrained = [run.policy for run in runs], [run.history[0].policy for run in runs]
@@ -118,19 +126,21 @@ def measure_recipe(recipe: str, default_seed_count: int, targets: Targets) -> It
         wins = [count_wins(policy, variant.simulations) for policy in variant.policies]
         figure = median(wins), f" of {GAME_COUNT}", format_spread(wins, "")
         if variant is variants[0]:
-            yield Figure("  wins moving first against perfect play", *figure, at_least=targets.wins)
+            yield BenchmarkRow(
+                "  wins moving first against perfect play", *figure, at_least=targets.wins
+            )
         else:
-            yield Figure(f"    {variant.name}", *figure)
+            yield BenchmarkRow(f"    {variant.name}", *figure)
 
 
-def measure_connect_four_fast() -> Iterator[Figure]:
+def measure_connect_four_fast() -> Iterator[BenchmarkRow]:
     yield from measure_recipe("fast", 3, Targets(60, (7.6, 2.1, 2.8, 0.3, 0.3, 0.3), 95))
     # By then it has all its checkpoints, and memory no longer grows.
     megabytes = measure_peak_megabytes("train connect-four --episodes 300000")
-    yield Figure("  memory in training", megabytes, " MiB", at_most=950)
+    yield BenchmarkRow("  memory in training", megabytes, " MiB", at_most=950)
 
 
-def measure_connect_four_strong() -> Iterator[Figure]:
+def measure_connect_four_strong() -> Iterator[BenchmarkRow]:
     yield from measure_recipe("strong", 1, Targets(600, (3.8, 1.0, 1.4, 0.1, 0.1, 0.1), 99))
 
 

@@ -11,7 +11,7 @@ import gymnasium
 import numpy as np
 import torch
 
-from benchmarks.measuring import Figure, format_spread, measure_alternately, run_training
+from benchmarks.measuring import BenchmarkRow, format_spread, measure_alternately, run_training
 from policies import load
 
 THRESHOLD = 475
@@ -68,9 +68,9 @@ def measure_ppo_seconds(seed: int) -> float:
 
 def _compare_with_ppo(
     name: str, runs: list[Any], ppo_seconds: list[float], target_ratio: float
-) -> Iterator[Figure]:
+) -> Iterator[BenchmarkRow]:
     solved_count = sum(run["mean_return"] >= THRESHOLD for run in runs)
-    yield Figure(
+    yield BenchmarkRow(
         f"{name}: seeds that reach 475", solved_count, f" of {len(runs)}", at_least=len(runs)
     )
     means = [
@@ -79,18 +79,18 @@ def _compare_with_ppo(
         )
         for run in runs
     ]
-    yield Figure(
+    yield BenchmarkRow(
         "  worst on unseen episodes", min(means), "", format_spread(means, ""), at_least=THRESHOLD
     )
     seconds = [run["seconds"] for run in runs]
     detail = f"ours {format_spread(seconds, ' s')}, theirs {format_spread(ppo_seconds, ' s')}"
     ratio = median(ppo_seconds) / median(seconds)
-    yield Figure(
+    yield BenchmarkRow(
         "  time, against Stable-Baselines3's PPO", ratio, "x", detail, at_least=target_ratio
     )
 
 
-def measure_cartpole() -> Iterator[Figure]:
+def measure_cartpole() -> Iterator[BenchmarkRow]:
     default_runs, asymmetric_runs, ppo_seconds = measure_alternately(
         partial(run_training, "cartpole"),
         partial(run_training, "cartpole --no-symmetry"),
@@ -101,18 +101,18 @@ def measure_cartpole() -> Iterator[Figure]:
     yield from _compare_with_ppo("Without symmetry", asymmetric_runs, ppo_seconds, -math.inf)
 
 
-def measure_gym_finite() -> Iterator[Figure]:
+def measure_gym_finite() -> Iterator[BenchmarkRow]:
     for gym_id, target in (("FrozenLake-v1", 0.72), ("Taxi-v4", 7.9), ("CliffWalking-v1", -13)):
         runs = [run_training(f"gym:{gym_id}", seed) for seed in range(30)]
         means, seconds = ([run[key] for run in runs] for key in ("mean_return", "seconds"))
-        yield Figure(
+        yield BenchmarkRow(
             f"{gym_id}: worst of 30 seeds",
             min(means),
             "",
             format_spread(means, ""),
             at_least=target,
         )
-        yield Figure("  slowest", max(seconds), " s", format_spread(seconds, " s"), at_most=2)
+        yield BenchmarkRow("  slowest", max(seconds), " s", format_spread(seconds, " s"), at_most=2)
 
 
 ALL = (measure_cartpole, measure_gym_finite)

@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks import textbook_loops
 from benchmarks.measuring import (
-    Figure,
+    BenchmarkRow,
     format_spread,
     measure_alternately,
     measure_peak_megabytes,
@@ -42,7 +42,7 @@ def _time_figure(id: str, seed: int) -> float:
     return run_command(f"figure {id} --seed {seed}")["seconds"]
 
 
-def measure_figures_against_loops() -> Iterator[Figure]:
+def measure_figures_against_loops() -> Iterator[BenchmarkRow]:
     for id, (_, run_count) in PLAIN_LOOPS.items():
         ours, theirs = measure_alternately(
             partial(_time_figure, id), partial(_time_plain_loop, id), rounds=3
@@ -52,10 +52,10 @@ def measure_figures_against_loops() -> Iterator[Figure]:
             f"scaled from {run_count} of {FIGURES[id].run_count:,} runs"
         )
         ratio = median(theirs) / median(ours)
-        yield Figure(f"Figure {id}, against a plain loop", ratio, "x", detail, at_least=100)
+        yield BenchmarkRow(f"Figure {id}, against a plain loop", ratio, "x", detail, at_least=100)
 
 
-def measure_figure_commands() -> Iterator[Figure]:
+def measure_figure_commands() -> Iterator[BenchmarkRow]:
     """Each figure starts with an empty cache, and is written as a PNG."""
     warm, extra = {}, {}
     for id in FIGURES:
@@ -66,13 +66,15 @@ def measure_figure_commands() -> Iterator[Figure]:
     for name, seconds in (("Slowest figure, whole command", warm), ("  first use adds", extra)):
         slowest = max(seconds, key=seconds.get)
         detail = f"{slowest}; all: {format_spread(seconds.values(), ' s')}"
-        yield Figure(name, seconds[slowest], " s", detail, at_most=10)
+        yield BenchmarkRow(name, seconds[slowest], " s", detail, at_most=10)
     slow = [f"{id} {seconds:.1f} s" for id, seconds in warm.items() if seconds > 3]
     count, unit = len(warm) - len(slow), f" of {len(warm)}"
-    yield Figure("  figures within 3 s", count, unit, ", ".join(slow), at_least=len(warm) // 2 + 1)
+    yield BenchmarkRow(
+        "  figures within 3 s", count, unit, ", ".join(slow), at_least=len(warm) // 2 + 1
+    )
 
 
-def measure_figure_scaling() -> Iterator[Figure]:
+def measure_figure_scaling() -> Iterator[BenchmarkRow]:
     for line, option, count in (
         ("figure 2.2", "--runs", 2000),
         ("figure 2.2", "--episodes", 1000),
@@ -83,9 +85,9 @@ def measure_figure_scaling() -> Iterator[Figure]:
         timers = [lambda _, line=each: run_command(line)["seconds"] for each in lines]
         short, long = map(median, measure_alternately(*timers, rounds=3))
         name = f"10x {option}: {' '.join(line.split()[:2])}"
-        yield Figure(name, long / short, "x", f"{long:.2f} s against {short:.2f}", at_most=11)
+        yield BenchmarkRow(name, long / short, "x", f"{long:.2f} s against {short:.2f}", at_most=11)
         short, long = map(measure_peak_megabytes, lines)
-        yield Figure(
+        yield BenchmarkRow(
             "  memory", long / short, "x", f"{long:.0f} MiB against {short:.0f}", at_most=1.1
         )
 
@@ -99,10 +101,10 @@ def _time_interrupt(delay_seconds: float) -> float:
             return measure_seconds(process.wait)
 
 
-def measure_figure_interrupt() -> Iterator[Figure]:
+def measure_figure_interrupt() -> Iterator[BenchmarkRow]:
     seconds = [_time_interrupt(delay) for delay in (1, 2, 3, 4, 5, 6, 10)]
     name = "Ctrl+C in a figure, compiling or running"
-    yield Figure(name, max(seconds), " s", format_spread(seconds, " s"), at_most=1)
+    yield BenchmarkRow(name, max(seconds), " s", format_spread(seconds, " s"), at_most=1)
 
 
 ALL = (

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.measuring import Figure, format_spread, measure_seconds, run_command
+from benchmarks.measuring import BenchmarkRow, format_spread, measure_seconds, run_command
 from engine.environments.maze import MazeTask
 from engine.mazes.generators import generate_maze
 from policies.core.policy import Policy
@@ -13,16 +13,18 @@ from policies.evaluation.model import ModelEvaluator
 from policies.models.q_table import QTable
 
 
-def measure_finite_tasks() -> Iterator[Figure]:
+def measure_finite_tasks() -> Iterator[BenchmarkRow]:
     for name in ("gridworld", "small-gridworld", "windy-gridworld", "cliff-walking", "blackjack"):
         runs = [run_command(f"train {name} --seed {seed}") for seed in range(5)]
         worst, seconds = min(run["score"] for run in runs), [run["seconds"] for run in runs]
         target = 99.9 if name == "blackjack" else 100
-        yield Figure(f"`{name}`: worst score of 5 seeds", 100 * worst, "%", at_least=target)
-        yield Figure("  slowest seed", max(seconds), " s", format_spread(seconds, " s"), at_most=2)
+        yield BenchmarkRow(f"`{name}`: worst score of 5 seeds", 100 * worst, "%", at_least=target)
+        yield BenchmarkRow(
+            "  slowest seed", max(seconds), " s", format_spread(seconds, " s"), at_most=2
+        )
 
 
-def measure_exact_evaluation() -> Iterator[Figure]:
+def measure_exact_evaluation() -> Iterator[BenchmarkRow]:
     """Arbitrary policies are the slowest to evaluate, since they last until the step limit."""
     maze = generate_maze("scattered", 128, 128, 0.5, 1)
     tables = np.random.default_rng(0).random((5, 128 * 128, 4))
@@ -32,7 +34,7 @@ def measure_exact_evaluation() -> Iterator[Figure]:
         evaluator.evaluate_policy(policies[0])  # the optimum is computed once
         times = [measure_seconds(partial(evaluator.evaluate_policy, each)) for each in policies]
         name = f"Exact evaluation on 128x128, slip {slip:g}: slowest of 5 policies"
-        yield Figure(name, max(times), " s", format_spread(times, " s"), at_most=target)
+        yield BenchmarkRow(name, max(times), " s", format_spread(times, " s"), at_most=target)
 
 
 ALL = (measure_finite_tasks, measure_exact_evaluation)

@@ -11,7 +11,7 @@ from time import perf_counter
 
 import psutil
 
-from benchmarks.measuring import Figure, format_spread, measure_alternately, run_command
+from benchmarks.measuring import BenchmarkRow, format_spread, measure_alternately, run_command
 from benchmarks.stopwatch import time_key_to_repaint, time_until_text
 from engine.mazes.generators import generate_maze
 from policies.core.files import get_data_directory
@@ -55,7 +55,7 @@ def _time_launch(text: str, *arguments: str, program: str = COMMAND) -> float:
         return time_until_text(terminal, text, started)
 
 
-def measure_launch() -> Iterator[Figure]:
+def measure_launch() -> Iterator[BenchmarkRow]:
     for name, text in (
         ("First frame, against an empty Textual app", "F2 Train"),
         ("  the whole Train screen", "Settings"),
@@ -66,14 +66,14 @@ def measure_launch() -> Iterator[Figure]:
             rounds=15,
         )
         detail = f"ours {format_spread(ours, ' s')}, empty {format_spread(empty, ' s')}"
-        yield Figure(name, median(ours) / median(empty), "x", detail, at_most=2)
+        yield BenchmarkRow(name, median(ours) / median(empty), "x", detail, at_most=2)
 
     times = []
     for _ in range(7):
         shutil.rmtree(get_data_directory(), ignore_errors=True)
         times.append(_time_launch("level 1 of", "play"))
     name = "`play` from an empty folder to a trained opponent"
-    yield Figure(name, median(times), " s", format_spread(times, " s"), at_most=1.5)
+    yield BenchmarkRow(name, median(times), " s", format_spread(times, " s"), at_most=1.5)
 
 
 def _get_newest_run_seconds() -> float:
@@ -82,7 +82,7 @@ def _get_newest_run_seconds() -> float:
     return path.stat().st_mtime - info.created.timestamp()
 
 
-def measure_app_training() -> Iterator[Figure]:
+def measure_app_training() -> Iterator[BenchmarkRow]:
     def train_in_app(_: int) -> float:
         with Terminal(size=LARGE) as terminal:
             terminal.wait_for_text("Settings")
@@ -97,10 +97,10 @@ def measure_app_training() -> Iterator[Figure]:
     app, line = measure_alternately(train_in_app, train_by_command, rounds=9)
     detail = f"app {format_spread(app, ' s')}, command {format_spread(line, ' s')}"
     name = "Training in the app, against the command line"
-    yield Figure(name, median(line) / median(app), "x", detail, at_least=0.9)
+    yield BenchmarkRow(name, median(line) / median(app), "x", detail, at_least=0.9)
 
 
-def measure_warm_start() -> Iterator[Figure]:
+def measure_warm_start() -> Iterator[BenchmarkRow]:
     first_points, perfect_agents = [], []
     for _ in range(5):
         with Terminal() as terminal:
@@ -112,10 +112,10 @@ def measure_warm_start() -> Iterator[Figure]:
             terminal.drain_until(lambda: b"Saved as" in terminal.output)
             perfect_agents.append(perf_counter() - started)
     detail = format_spread(first_points, " s")
-    yield Figure(
+    yield BenchmarkRow(
         "Space to the first point of the curve", max(first_points), " s", detail, at_most=0.3
     )
-    yield Figure(
+    yield BenchmarkRow(
         "  to a perfect maze agent",
         median(perfect_agents),
         " s",
@@ -123,8 +123,8 @@ def measure_warm_start() -> Iterator[Figure]:
     )
 
 
-def _measure_95th_percentile(name: str, times: list[float], at_most: float) -> Figure:
-    return Figure(
+def _measure_95th_percentile(name: str, times: list[float], at_most: float) -> BenchmarkRow:
+    return BenchmarkRow(
         name, quantiles(times, n=20)[-1], " ms", format_spread(times, " ms"), at_most=at_most
     )
 
@@ -133,7 +133,7 @@ def _time_screen_changes(terminal: Terminal, rounds: int) -> list[float]:
     return [time_key_to_repaint(terminal, key, text) for _, key, text, _, _ in SCREENS * rounds]
 
 
-def measure_keys() -> Iterator[Figure]:
+def measure_keys() -> Iterator[BenchmarkRow]:
     for line in AGENTS:
         run_command(f"train {line}")
     with Terminal(size=LARGE) as terminal:
@@ -159,7 +159,7 @@ def measure_keys() -> Iterator[Figure]:
         assert "● training" in terminal.text
 
 
-def measure_editor() -> Iterator[Figure]:
+def measure_editor() -> Iterator[BenchmarkRow]:
     run_command("train maze --recipe planner")
     write_maze(generate_maze("rooms", 16, 16), path := get_data_directory() / "maze.txt")
     with Terminal("watch", str(path), size=LARGE) as terminal:
@@ -170,7 +170,7 @@ def measure_editor() -> Iterator[Figure]:
     yield _measure_95th_percentile("An edit at 16x16 to its new route, 95th centile", times, 100)
 
 
-def measure_runs_screen() -> Iterator[Figure]:
+def measure_runs_screen() -> Iterator[BenchmarkRow]:
     first, *_ = (run_command(f"train {line}")["policy"] for line in AGENTS)
     for copy in range(500 - len(AGENTS)):
         shutil.copy(first, get_data_directory() / f"{copy}.safetensors")
@@ -184,13 +184,13 @@ def measure_runs_screen() -> Iterator[Figure]:
             changes += _time_screen_changes(terminal, rounds=4)[
                 len(SCREENS) :
             ]  # once each has opened
-    yield Figure(
+    yield BenchmarkRow(
         "Opening Runs with 500 runs", max(times), " ms", format_spread(times, " ms"), at_most=300
     )
     yield _measure_95th_percentile("  changing screens, 95th centile", changes, 120)
 
 
-def measure_idle_and_quit() -> Iterator[Figure]:
+def measure_idle_and_quit() -> Iterator[BenchmarkRow]:
     with Terminal("play") as terminal:
         terminal.wait_for_text("level 1 of")
         _wait_seconds(terminal, 2)
@@ -198,7 +198,7 @@ def measure_idle_and_quit() -> Iterator[Figure]:
         before = sum(sum(each.cpu_times()[:2]) for each in processes)
         _wait_seconds(terminal, 10)
         used = sum(sum(each.cpu_times()[:2]) for each in processes) - before
-    yield Figure("CPU of an idle app", 100 * used / 10, "%", at_most=1)
+    yield BenchmarkRow("CPU of an idle app", 100 * used / 10, "%", at_most=1)
 
     times = []
     for _ in range(5):
@@ -207,7 +207,7 @@ def measure_idle_and_quit() -> Iterator[Figure]:
             terminal.send(" ")
             terminal.wait_for_text("left")
             times.append(_time_quit(terminal))
-    yield Figure(
+    yield BenchmarkRow(
         "Quitting in the middle of a run", max(times), " s", format_spread(times, " s"), at_most=1
     )
 
@@ -219,7 +219,7 @@ def _time_quit(terminal: Terminal) -> float:
     return perf_counter() - started
 
 
-def measure_connect_four_play() -> Iterator[Figure]:
+def measure_connect_four_play() -> Iterator[BenchmarkRow]:
     first_moves, quits = [], []
     for delay in (0, 2, 12):  # to quit while both processes compile, and while one trains
         shutil.rmtree(get_data_directory(), ignore_errors=True)
@@ -231,7 +231,7 @@ def measure_connect_four_play() -> Iterator[Figure]:
                 _wait_seconds(terminal, delay)
                 quits.append(_time_quit(terminal))
     name = "Connect Four from an empty folder and a cold cache to its first move"
-    yield Figure(name, max(first_moves), " s", format_spread(first_moves, " s"), at_most=10)
+    yield BenchmarkRow(name, max(first_moves), " s", format_spread(first_moves, " s"), at_most=10)
 
     # The top level searches for each of its moves, while the levels are being rated.
     policy = run_command("train connect-four --episodes 50000")["policy"]
@@ -251,7 +251,9 @@ def measure_connect_four_play() -> Iterator[Figure]:
             _wait_seconds(terminal, FALL_SECONDS)
         quits.append(_time_quit(terminal))
     yield _measure_95th_percentile("  key to repaint while it thinks, 95th centile", times, 50)
-    yield Figure("  quitting meanwhile", max(quits), " s", format_spread(quits, " s"), at_most=1)
+    yield BenchmarkRow(
+        "  quitting meanwhile", max(quits), " s", format_spread(quits, " s"), at_most=1
+    )
 
 
 ALL = (

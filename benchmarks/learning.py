@@ -5,7 +5,7 @@ from functools import partial
 from statistics import median
 
 from benchmarks.measuring import (
-    Figure,
+    BenchmarkRow,
     format_spread,
     measure_peak_megabytes,
     measure_seconds,
@@ -26,28 +26,30 @@ def _over_seeds(line: str, seeds: int) -> tuple[list[float], list[float], list[s
     return tuple([run[key] for run in runs] for key in ("score", "seconds", "policy"))
 
 
-def measure_tictactoe() -> Iterator[Figure]:
+def measure_tictactoe() -> Iterator[BenchmarkRow]:
     scores, seconds, _ = _over_seeds("tictactoe", 20)
-    yield Figure("Tic-tac-toe `fast`: perfect seeds", scores.count(1), " of 20", at_least=20)
-    yield Figure("  slowest seed", max(seconds), " s", format_spread(seconds, " s"), at_most=0.25)
+    yield BenchmarkRow("Tic-tac-toe `fast`: perfect seeds", scores.count(1), " of 20", at_least=20)
+    yield BenchmarkRow(
+        "  slowest seed", max(seconds), " s", format_spread(seconds, " s"), at_most=0.25
+    )
 
 
-def measure_maze() -> Iterator[Figure]:
+def measure_maze() -> Iterator[BenchmarkRow]:
     scores, seconds, _ = _over_seeds("maze", 5)
-    yield Figure("Maze `fast`: perfect seeds", scores.count(1), " of 5", at_least=5)
-    yield Figure(
+    yield BenchmarkRow("Maze `fast`: perfect seeds", scores.count(1), " of 5", at_least=5)
+    yield BenchmarkRow(
         "  median time to 1.0", median(seconds), " s", format_spread(seconds, " s"), at_most=10
     )
     _, seconds, _ = _over_seeds("maze --until 0.99", 5)
-    yield Figure(
+    yield BenchmarkRow(
         "  median time to 0.99", median(seconds), " s", format_spread(seconds, " s"), at_most=2
     )
 
 
-def measure_planner() -> Iterator[Figure]:
+def measure_planner() -> Iterator[BenchmarkRow]:
     _, seconds, paths = _over_seeds("maze --recipe planner", 5)
     agents = [read_run(path).maze_policy for path in paths]
-    yield Figure(
+    yield BenchmarkRow(
         "Planner: slowest of 5 seeds", max(seconds), " s", format_spread(seconds, " s"), at_most=15
     )
     for kind, side, count, target in (("scattered", 16, 1000, 99.9), ("corridors", 31, 200, 99)):
@@ -58,29 +60,29 @@ def measure_planner() -> Iterator[Figure]:
         ]
         worst = min(map(MazeEvaluator([MazeSet.from_mazes(*mazes)]).compute_score, agents))
         name = f"  worst seed on {count:,} unseen {kind} {side}x{side}"
-        yield Figure(name, 100 * worst, "%", at_least=target)
+        yield BenchmarkRow(name, 100 * worst, "%", at_least=target)
     large = [generate_maze(kind, 64, 64, 1, UNSEEN) for kind in ("scattered", "corridors", "rooms")]
     times = [measure_seconds(partial(agent.route, each)) for agent in agents for each in large]
-    yield Figure(
+    yield BenchmarkRow(
         "  slowest route through 64x64", max(times), " s", format_spread(times, " s"), at_most=1
     )
 
 
-def measure_q_learning() -> Iterator[Figure]:
+def measure_q_learning() -> Iterator[BenchmarkRow]:
     runs = [_over_seeds(f"maze --recipe q-learning --maze {name}", 5) for name in GALLERY]
     solved, seconds = sum(run[0].count(1) for run in runs), [s for run in runs for s in run[1]]
     name, count = "Q-learning: shortest routes, 5 seeds a gallery maze", len(seconds)
-    yield Figure(name, solved, f" of {count}", at_least=count)
-    yield Figure("  slowest", max(seconds), " s", format_spread(seconds, " s"), at_most=1)
+    yield BenchmarkRow(name, solved, f" of {count}", at_least=count)
+    yield BenchmarkRow("  slowest", max(seconds), " s", format_spread(seconds, " s"), at_most=1)
 
 
-def measure_memory() -> Iterator[Figure]:
+def measure_memory() -> Iterator[BenchmarkRow]:
     for game in ("maze", "tictactoe"):
         episodes = 10 * run_command(f"train {game}")["episodes"]
         default = measure_peak_megabytes(f"train {game}")
         long = measure_peak_megabytes(f"train {game} --until none --episodes {episodes}")
         detail = f"{long:.0f} MiB against {default:.0f}"
-        yield Figure(
+        yield BenchmarkRow(
             f"Memory for 10x the episodes: {game}", long / default, "x", detail, at_most=1.1
         )
 

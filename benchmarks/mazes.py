@@ -5,14 +5,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.learning import UNSEEN
-from benchmarks.measuring import Figure, format_spread, run_command
+from benchmarks.measuring import BenchmarkRow, format_spread, run_command
 from engine.mazes.generators import generate_maze
 from tests.support import create_open_maze, create_serpentine
 
 SEED_COUNT = 5
 
 
-def measure_large_mazes() -> Iterator[Figure]:
+def measure_large_mazes() -> Iterator[BenchmarkRow]:
     mazes = {
         "open 40x40": create_open_maze(40),
         "serpentine of 576 steps": create_serpentine(33),
@@ -26,10 +26,12 @@ def measure_large_mazes() -> Iterator[Figure]:
             runs = [run_command(f"{line} --seed {seed}") for seed in range(SEED_COUNT)]
         solved_count = sum(run["score"] == 1 for run in runs)
         seconds = [run["seconds"] for run in runs]
-        yield Figure(
+        yield BenchmarkRow(
             f"`q-learning`, {name}", solved_count, f" of {SEED_COUNT}", at_least=SEED_COUNT
         )
-        yield Figure("  slowest seed", max(seconds), " s", format_spread(seconds, " s"), at_most=3)
+        yield BenchmarkRow(
+            "  slowest seed", max(seconds), " s", format_spread(seconds, " s"), at_most=3
+        )
 
 
 ALL = (measure_large_mazes,)

@@ -16,7 +16,7 @@ from tests.support import COMMAND
 
 
 @dataclass(frozen=True)
-class Figure:
+class BenchmarkRow:
     name: str
     value: float
     unit: str

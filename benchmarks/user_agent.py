@@ -8,7 +8,7 @@ from time import process_time
 import gymnasium
 import numpy as np
 
-from benchmarks.measuring import Figure, format_spread
+from benchmarks.measuring import BenchmarkRow, format_spread
 from policies.training import train
 from policies.training.job import Job
 from policies.training.trainer import Trainer
@@ -86,12 +86,12 @@ def measure_added_percent(gym_id: str, seed: int) -> float:
     return 100 * (ours / bare - 1)
 
 
-def measure_user_agent() -> Iterator[Figure]:
+def measure_user_agent() -> Iterator[BenchmarkRow]:
     for gym_id in ("CliffWalking-v1", "Taxi-v4", "CartPole-v1"):
         train(f"gym:{gym_id}", Agent, episodes=1)  # imports
         added = [measure_added_percent(gym_id, seed) for seed in range(ROUNDS)]
         name = f"Your agent on {gym_id}: time added"
-        yield Figure(name, median(added), "%", format_spread(added, "%"), at_most=20)
+        yield BenchmarkRow(name, median(added), "%", format_spread(added, "%"), at_most=20)
 
 
 ALL = (measure_user_agent,)

@@ -76,7 +76,7 @@ class Answer(NamedTuple):
     callback: Callback
 
 
-class Question(Dialog):
+class QuestionDialog(Dialog):
     AUTO_FOCUS = "#close"  # so that a stray Enter destroys nothing
     BINDINGS = [bind_key("left", "app.focus_previous"), bind_key("right", "app.focus_next")]
 
@@ -101,7 +101,7 @@ class Question(Dialog):
             self.close_and_call(answer.callback)
 
 
-class Offer(Question):
+class Offer(QuestionDialog):
     AUTO_FOCUS = "Button"  # its first answer, which destroys nothing
 
 

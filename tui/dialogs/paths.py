@@ -10,7 +10,7 @@ from textual.suggester import Suggester
 
 from engine import InputError
 from policies.core.files import wrap_file_errors
-from tui.dialogs.dialog import Answer, Callback, Prompt, Question
+from tui.dialogs.dialog import Answer, Callback, Prompt, QuestionDialog
 from tui.services import AppServices
 
 
@@ -75,7 +75,9 @@ def ask_for_output_path(
         if not exists:
             return submit(path)
         answers = [Answer("y", "replace it", lambda: submit(path)())]
-        return lambda: app.push_screen(Question(title, f"{path} exists. Replace it?", answers))
+        return lambda: app.push_screen(
+            QuestionDialog(title, f"{path} exists. Replace it?", answers)
+        )
 
     app.push_screen(
         Prompt(title, f"A path, or a name in {default_path.parent}", default_path.name, submit_path)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from policies.mazes.files import get_maze_directory
 from policies.policy_file import write_run
-from tui.dialogs.dialog import Answer, Callback, Question
+from tui.dialogs.dialog import Answer, Callback, QuestionDialog
 from tui.dialogs.paths import ask_where_to_save
 from tui.services import AppServices
 
 
-class UnsavedChangesDialog(Question):
+class UnsavedChangesDialog(QuestionDialog):
     """The question whether to save or discard the maze's edits."""
 
 

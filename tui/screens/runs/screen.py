@@ -17,7 +17,7 @@ from policies.storage.csv_export import export_csv
 from policies.training.job import Job
 from policies.training.pool import JobHandle
 from policies.training.sweep import SweepRequest
-from tui.dialogs.dialog import Answer, Prompt, Question
+from tui.dialogs.dialog import Answer, Prompt, QuestionDialog
 from tui.dialogs.forms import ask_seeds
 from tui.dialogs.paths import ask_where_to_save
 from tui.drawing.canvas import Canvas
@@ -240,7 +240,7 @@ class RunsScreen(PlotPage):
         path, info = self._get_modifiable_entry()
         answers = [Answer("y", "delete it", partial(run_store.delete_run, path))]
         self.app.push_screen(
-            Question("Delete", f"Delete {info.name}? This cannot be undone.", answers)
+            QuestionDialog("Delete", f"Delete {info.name}? This cannot be undone.", answers)
         )
 
     @user_action
@@ -255,5 +255,5 @@ class RunsScreen(PlotPage):
     @user_action
     def action_show_problems(self) -> None:
         self.app.push_screen(
-            Question("Files that cannot be read", "\n".join(self.state.problems[:5]), [])
+            QuestionDialog("Files that cannot be read", "\n".join(self.state.problems[:5]), [])
         )
