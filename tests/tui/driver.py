@@ -24,6 +24,7 @@ async def wait_for_idle(*_):
     for _ in range(10_000):  # an app that is too slow for its timers is never idle
         await asyncio.sleep(0)
         if not loop._ready and app.screen_stack:
+            app._check_resize()
             app.screen._on_timer_update()
         if not loop._ready:
             return

@@ -164,7 +164,7 @@ async def test_the_palette_runs_actions_screens_recipes_and_themes(table):
 async def test_the_key_bar_keeps_the_main_keys_and_the_others_still_work():
     async with open_app() as user:
         assert user.get_text("#key-bar").startswith(
-            "space train a your agent n one update o maze m seeds ↑↓ setting ←→ change ?"
+            "space train a agent n one update o maze m seeds ↑↓ setting ←→ change ?"
         )
         await user.press("v")
         assert "esc charts" in user.get_text("#key-bar")

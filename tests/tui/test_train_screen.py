@@ -54,7 +54,7 @@ async def test_only_the_primary_settings_show_until_the_rest_are_expanded():
             assert expected in form
         assert "seed" not in form
         await user.click("more settings")
-        await user.press("down 7 down")
+        await user.press("down down 7 down")
         assert "seed* 7" in user.get_text("Form")
         await user.focus_setting("symmetry")
         await user.press("enter")
@@ -71,7 +71,7 @@ async def test_the_mouse_scrolls_the_form_and_picks_from_a_list():
         await user.pilot.wait_for_scheduled_animations()
         scroller = user.screen.query_one("Form > VerticalScroll")
         assert scroller.scroll_y > 0
-        for _ in range(5):
+        for _ in range(8):
             user.app.post_message(events.MouseScrollUp(None, 20, 8, 0, 0, 0, False, False, False))
         await user.wait_for_text("environment")
 

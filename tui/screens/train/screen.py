@@ -59,7 +59,7 @@ class TrainScreen(Page):
         bind_key("g", "open_run('play')", "play it"),
         bind_key("r", "reload_agent", "reload", "Read your agent's file again, and train it"),
         bind_key("l", "toggle_log", "log", "What your agent printed, and its errors"),
-        bind_key("a", "choose_agent", "your agent", "Train your own agent, from a .py file"),
+        bind_key("a", "choose_agent", "agent", "Train your own agent, from a .py file"),
         bind_key("n", "step_once", "one update", "Pause, make one update, and see its arithmetic"),
         bind_key("o", "open_maze", "maze", "Choose a maze: from the gallery, generated or a file"),
         bind_key("m", "repeat_run", "seeds", "Repeat these settings over seeds, and compare"),
