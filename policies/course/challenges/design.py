@@ -134,7 +134,8 @@ class LayoutChallenge(DesignChallenge):
         if not self.opponent:
             return None
         recipe, settings = self.opponent
-        return replace(Job.from_names(self.environment, recipe, **settings), is_for_course=True)
+        job = Job.from_names(self.environment, recipe, None, **settings)
+        return replace(job, is_for_course=True)
 
     @property
     def starting_maze(self) -> Maze:
