@@ -21,13 +21,17 @@ async def wait_for_idle(*_):
     at the least, and for seconds while a run reports its progress.
     """
     loop, app = asyncio.get_running_loop(), active_app.get()
-    for _ in range(10_000):  # an app that is too slow for its timers is never idle
+    deadline = loop.time() + 0.25  # timers that repeat quickly would keep the app busy for ever
+    for _ in range(10_000):
         await asyncio.sleep(0)
         if not loop._ready and app.screen_stack:
             app._check_resize()
             app.screen._on_timer_update()
         if not loop._ready:
-            return
+            # Tests shorten animations and an opponent's delay to a millisecond a frame.
+            due_times = (timer.when() for timer in loop._scheduled if not timer.cancelled())
+            if loop.time() > deadline or all(due > loop.time() + 0.002 for due in due_times):
+                return
 
 
 class Driver:
