@@ -88,6 +88,16 @@ def test_on_a_maze_the_network_reads_the_index_of_the_cell(tmp_path):
     assert "reads only 4x4" in policy.find_incompatibility(GALLERY["spiral"])
 
 
+async def test_continuous_actions_are_trained_by_step_and_watched_in_the_app():
+    async with open_app() as user:
+        await user.run_command("dial tiny")
+        await user.press("space")
+        await user.wait_for_text("Saved as dial-tiny")
+        assert " steps " in user.get_text("#curve")
+        await user.press("g end")
+        await user.wait_for_text("Terminated after 1 step")
+
+
 async def test_the_algorithm_is_trained_and_watched_in_the_app():
     async with open_app() as user:
         await user.run_command("ladder tiny")

@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -112,11 +113,16 @@ class NativeGymEnvironment(GymEnvironment):
     """Its states are the observations of `env`, which it neither converts nor validates."""
 
     def __init__(self, env: Env, description: GymDescription) -> None:
-        super().__init__(env, description)
+        # Two of Gymnasium's checks slow each step: that `reset` came first, which our loops
+        # ensure, and that a Python integer fits the dtype of the action space.
+        assert env.spec
+        with env:
+            super().__init__(gymnasium.make(replace(env.spec, order_enforce=False)), description)
+        self._actions = list(description.first_action + np.arange(len(description.action_names)))
         self._encode_observation = np.asarray  # type: ignore[assignment]
 
     def step(self, action: int, rng: Generator) -> tuple[Observation, float, bool, bool]:
-        observation, reward, terminated, truncated, _ = self.env.step(self._first_action + action)
+        observation, reward, terminated, truncated, _ = self.env.step(self._actions[action])
         return observation, float(reward), terminated, truncated and not terminated
 
 

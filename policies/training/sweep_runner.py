@@ -117,10 +117,11 @@ def create_run_count_spec(name: str, default: int) -> SettingSpec:
 
 
 def check_total_episodes(jobs: Sequence[Job], run_count: int) -> None:
-    total = run_count * sum(job.config.episodes for job in jobs)
+    total = run_count * sum(job.config.steps or job.config.episodes for job in jobs)
     if total > MAX_TOTAL_EPISODES:
+        unit = "steps" if any(job.config.steps for job in jobs) else "episodes"
         raise InputError(
-            f"all the runs together have {total:,} episodes; the limit is {MAX_TOTAL_EPISODES:,}"
+            f"all the runs together have {total:,} {unit}; the limit is {MAX_TOTAL_EPISODES:,}"
         )
 
 

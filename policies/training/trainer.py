@@ -295,7 +295,8 @@ class Trainer:
             next_row = self._position + self._schedule.count_to_next_row(self._position)
 
     def _add_episodes(self, progress: Progress, episodes: slice) -> None:
-        outcomes = progress.outcomes[episodes]
+        if not len(outcomes := progress.outcomes[episodes]):
+            return
         self._totals.add_episodes(progress, episodes)
         self._outcome_counts += np.bincount(outcomes, minlength=len(OUTCOME_METRICS))
         self.episode_count += len(outcomes)

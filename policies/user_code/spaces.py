@@ -1,16 +1,13 @@
 """A task as a user's agent sees it: Gymnasium's spaces, and the environment's own observations."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.wrappers import OrderEnforcing, TimeLimit
-from msgspec.structs import replace
 
 from engine.environments.bandit import BanditTask
 from engine.environments.interfaces import Discrete, Environment, Observation, Task
-from policies.gym.adapters import NativeGymEnvironment
 from policies.gym.task import GymTask
 
 
@@ -23,15 +20,7 @@ class AgentSpaces(NamedTuple):
         """Create an environment of `task` whose states need no conversion, or return None."""
         space = self.observation_space
         is_vector = isinstance(space, spaces.Box) and len(space.shape) == 1
-        if not (isinstance(task, GymTask) and is_vector):
-            return None
-        env = cast(NativeGymEnvironment, task.create_native_environment()).env
-        # Two of Gymnasium's checks slow each step: that `reset` came first, which our loops
-        # ensure, and that a Python integer fits the action space's dtype, which `start` has.
-        if isinstance(env, TimeLimit) and isinstance(env.env, OrderEnforcing):
-            env.env = env.env.env
-        first_action = cast(int, self.action_space.start)
-        return NativeGymEnvironment(env, replace(task.gym, first_action=first_action))
+        return task.create_native_environment() if isinstance(task, GymTask) and is_vector else None
 
 
 def create_agent_spaces(task: Task) -> AgentSpaces:

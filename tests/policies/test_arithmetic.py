@@ -5,7 +5,7 @@ import re
 import pytest
 
 from engine import InputError
-from policies.course.arithmetic import evaluate_arithmetic
+from policies.course.challenges.arithmetic import evaluate_arithmetic
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from textual.widgets import Input
 
 from engine import InputError
 from policies.core.interfaces import Transition
-from policies.course.arithmetic import evaluate_arithmetic
+from policies.course.challenges.arithmetic import evaluate_arithmetic
 from policies.course.challenges.prediction import PredictChallenge, Question
 from tui.drawing.canvas import Canvas, wrap_text
 from tui.drawing.maze_board import ARROWS
