@@ -31,7 +31,8 @@ class SingleUsePalette(CommandPalette):
 def list_binding_commands(screen: Screen[Any]) -> Iterator[SystemCommand]:
     """Yield a command for each action that a key would run on `screen` now.
 
-    Moves, which are grouped, undocumented or a focused widget's, appear only in search results.
+    Moves appear only in search results. Those are the grouped bindings, the focused widget's, the
+    undocumented ones, and an Enter that has no label.
     """
     for node, binding, _, _ in get_active_bindings(screen):
         # The rest are aliases and the text-editing keys of Textual's widgets.
@@ -40,7 +41,7 @@ def list_binding_commands(screen: Screen[Any]) -> Iterator[SystemCommand]:
             label = binding.group.description if binding.group else binding.description
             label = label or binding.action.partition("(")[0].replace("_", " ")
             key = format_key(binding.key) if binding.group else binding.key_display
-            is_described = bool(binding.description or binding.tooltip)
+            is_described = bool(binding.description or (binding.tooltip and key != "enter"))
             yield SystemCommand(
                 f"{label[0].upper()}{label[1:]} ({key})",
                 binding.tooltip,

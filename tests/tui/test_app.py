@@ -174,7 +174,7 @@ async def test_the_palette_opens_without_moves_but_finds_them(connect_four):
     async with open_app("play", game="connect-four") as user:
         await user.press("ctrl+p")
         await user.wait_for_text("(n)")
-        assert not re.search(r"\(\d\)", user.text)
+        assert not re.search(r"\((\d|enter)\)", user.text)
         user.screen.query_one("Input").value = "move"
         await user.wait_for_text("Move (2)")
 
