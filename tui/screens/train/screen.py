@@ -66,7 +66,7 @@ class TrainScreen(Page):
         *bind_minus_plus("change_speed", "speed", "Slow a run enough to follow it"),
         bind_key("v", "toggle_policy_size", "enlarge", "Enlarge the policy panel, or go back"),
         bind_key("e", "edit_maze", "edit", "Edit walls and rewards during a slow run"),
-        bind_key("y", "swap_measure", "curve", "Plot the score or the return"),
+        bind_key("y", "cycle_measure", "curve", "Plot the score, the return or a logged metric"),
     ]
 
     is_stepping = var(False, toggle_class="-stepping")  # whether the update trace is shown
