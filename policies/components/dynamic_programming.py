@@ -25,7 +25,7 @@ from policies.components.hyperparameters import define_discount
 from policies.core.interfaces import Progress, RunConfig, define_episodes
 from policies.core.model import Parameters, Weights
 from policies.core.update_trace import Equation, StepScene, TracedStep, UpdateTrace
-from policies.models.extended_tables import PlannedTable
+from policies.models.q_table import PlannedTable
 
 SWEEPS_PER_CALL = 50
 BRANCHES_PER_CALL = 200_000

@@ -1,4 +1,4 @@
-"""A table of action values, with a row for each state of a finite task."""
+"""Tables of action values, with a row for each state of a finite task."""
 
 from typing import Annotated, Self
 
@@ -35,3 +35,20 @@ class QTable(Model, frozen=True, tag="q-table"):
     def compute_action_values(self, weights: Weights, observation: int) -> Floats:
         values: Floats = weights["q"][observation]
         return values[: self.action_counts[observation]] if self.action_counts else values
+
+
+class PlannedTable(QTable, frozen=True, tag="planned-table"):
+    """Dynamic programming's state values `v`, and the action probabilities `policy` whose values
+    they are. `q` looks one step ahead from `v`, so acting on it needs no model."""
+
+    def get_weight_shapes(self) -> Shapes:
+        shape = super().get_weight_shapes()["q"]
+        return {"q": shape, "v": shape[:1], "policy": shape}
+
+
+class AveragedTable(QTable, frozen=True, tag="averaged-table"):
+    """Each entry of `q` is the mean of as many returns as `counts` says."""
+
+    def get_weight_shapes(self) -> Shapes:
+        shape = super().get_weight_shapes()["q"]
+        return {"q": shape, "counts": shape}

@@ -3,10 +3,9 @@
 from policies.mazes.planner import Planner
 from policies.models.agent_snapshots import CurvesOnly, GreedyTable
 from policies.models.arms import Arms, BoundedArms, PosteriorArms, PreferredArms
-from policies.models.extended_tables import AveragedTable, PlannedTable
 from policies.models.n_tuples import NTuples
 from policies.models.network import Network
-from policies.models.q_table import QTable
+from policies.models.q_table import AveragedTable, PlannedTable, QTable
 from policies.models.softmax import Softmax
 from policies.models.state_values import StateValues
 from policies.models.tiles import Tiles

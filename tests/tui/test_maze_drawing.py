@@ -5,8 +5,7 @@ import pytest
 from engine import Maze
 from engine.mazes.gallery import GALLERY
 from tui.drawing.canvas import Canvas
-from tui.drawing.maze_board import draw_maze
-from tui.drawing.maze_overview import draw_whole_maze
+from tui.drawing.maze_board import draw_maze, draw_whole_maze
 from tui.drawing.maze_scene import MazeScene
 from tui.theme import DARK, get_palette
 

@@ -5,8 +5,7 @@ import pytest
 
 from policies.core.plot import Plot, PlotPanel, PlotSeries, ValueTable
 from tui.drawing.canvas import Canvas
-from tui.drawing.plot_lines import draw_line_panels
-from tui.drawing.plot_scales import create_x_scale, create_y_scale
+from tui.drawing.plot_lines import create_x_scale, create_y_scale, draw_line_panels
 from tui.drawing.plot_tables import draw_value_tables
 from tui.theme import DARK, get_palette
 

@@ -16,8 +16,7 @@ from textual.widgets import Button, Input, OptionList, Static
 from tui.drawing.canvas import truncate_text
 from tui.formats import sanitize_text
 from tui.keys import bind_key
-from tui.widgets.actions import user_action
-from tui.widgets.frame import Frame
+from tui.widgets.frame import Frame, user_action
 from tui.widgets.text_input import TextInput
 
 Callback = Callable[[], object]

@@ -1,5 +1,6 @@
-"""A maze in the largest square cells that fit. If none fit, the viewport follows the player."""
+"""A maze in the largest square cells that fit. If none fit, it scrolls or is drawn in pixels."""
 
+import math
 from itertools import groupby
 from typing import NamedTuple
 
@@ -11,7 +12,6 @@ from engine.mazes.cells import Cell
 from engine.mazes.rules import MazeRules
 from tui.drawing.canvas import Canvas
 from tui.drawing.maze_scene import MazeScene
-from tui.drawing.sprites import SPRITES
 from tui.formats import format_action_value
 from tui.theme import Palette
 
@@ -21,6 +21,19 @@ SLIP_SYMBOL = "≈"
 _MAX_CELL_HEIGHT = 9
 _MIN_SPRITE_CELL_HEIGHT = 7
 _TERMINAL_CELLS = {Cell.GOAL: ("+", "goal"), Cell.PIT: ("−", "pit")}
+
+# Large forms of the symbols, for cells that have the room.
+_UP = ("  ▄█▄  ", "▄█████▄", "  ███  ", "  ▀▀▀  ")
+_DOWN = ("  ███  ", "▄▄███▄▄", " ▀███▀ ", "   ▀   ")
+_LEFT = ("  ▄█   ", "▄██████", " ▀██▀▀▀", "   ▀   ")
+_RIGHT = ("   █▄  ", "██████▄", "▀▀▀██▀ ", "   ▀   ")
+SPRITES = {
+    **dict(zip("↑↓←→▲▼◀▶", (_UP, _DOWN, _LEFT, _RIGHT) * 2, strict=True)),
+    "+": ("   █   ", "▄▄▄█▄▄▄", "   █   ", "   ▀   "),
+    "−": ("       ", "▄▄▄▄▄▄▄", "       ", "       "),
+    "●": (" ▄███▄ ", "██▄█▄██", "▀█▄▄▄█▀", "  ▀▀▀  "),
+    "◆": ("  ▄█▄  ", "▄█████▄", " ▀███▀ ", "   ▀   "),
+}
 
 
 class Viewport(NamedTuple):
@@ -198,3 +211,36 @@ def _draw_cursor(cell: Canvas) -> None:
         marks = [(right, 0, "◂")]
     for x, y, mark in marks:
         cell.write_text(x, y, mark, cell.palette.background, cell.palette.accent, bold=True)
+
+
+def draw_whole_maze(canvas: Canvas, scene: MazeScene) -> None:
+    """Draw symbols, down to one character a cell, and colors alone if even those do not fit."""
+    if scene.maze.rows <= canvas.height and scene.maze.columns <= canvas.width:
+        draw_maze(canvas, scene, min_cell_width=1)
+    elif canvas.width and canvas.height:
+        _draw_overview(canvas, scene)
+
+
+def _draw_overview(canvas: Canvas, scene: MazeScene) -> None:
+    """Draw `scene` with two pixels per character, each the mean color of a block of cells."""
+    maze, palette = scene.maze, canvas.palette
+    stride = math.ceil(max(maze.columns / canvas.width, maze.rows / (2 * canvas.height)))
+    row_count, column_count = math.ceil(maze.rows / stride), math.ceil(maze.columns / stride)
+    rows, columns = np.divmod(np.arange(len(maze.cells)), maze.columns)
+    pixel_of_cell = rows // stride * column_count + columns // stride
+
+    cell_colors = np.array([color.rgb for color in scene.get_color_table(palette)])
+    sums = [np.bincount(pixel_of_cell, channel) for channel in cell_colors[scene.color_indices].T]
+    pixels = (np.array(sums) // np.bincount(pixel_of_cell)).astype(int).T
+    route_color = scene.route_color or palette.tint_color(palette.warning, 0.7)
+    visited = np.array([*scene.route, *scene.trail], int)
+    pixels[pixel_of_cell[visited[scene.cell_kinds[visited] == Cell.FLOOR]]] = route_color.rgb
+    pixels[pixel_of_cell[scene.cell_kinds == Cell.GOAL]] = palette.success.rgb
+    pixels[pixel_of_cell[scene.player]] = palette.foreground.rgb
+
+    image = pixels.reshape(row_count, column_count, 3).tolist()
+    left, top = (canvas.width - column_count) // 2, (canvas.height - (row_count + 1) // 2) // 2
+    for row in range(0, row_count, 2):
+        for column, upper in enumerate(image[row]):
+            lower = Color(*image[row + 1][column]) if row + 1 < row_count else None
+            canvas.write_text(left + column, top + row // 2, "▀", Color(*upper), lower)

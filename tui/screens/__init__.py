@@ -1,1 +1,1 @@
-"""The five screens. Each has a file for its keys and one for what it draws."""
+"""One package for each screen, with its keys, its panels and its state."""

@@ -11,8 +11,7 @@ from policies.core.update_trace import StepScene
 from policies.mazes.policy import MazePreview
 from policies.training.messages import ProgressReport
 from tui.drawing.canvas import Canvas
-from tui.drawing.maze_board import draw_maze
-from tui.drawing.maze_overview import draw_whole_maze
+from tui.drawing.maze_board import draw_maze, draw_whole_maze
 from tui.drawing.maze_scene import MIN_TRACE, MazeScene
 from tui.views.text import TextView
 

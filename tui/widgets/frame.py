@@ -1,16 +1,22 @@
 """The base class of pages and dialogs: redrawing, input errors and the minimum terminal size."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
 
 from textual.app import ComposeResult
 from textual.screen import Screen
+from textual.widget import Widget
 from textual.widgets import Static
 
 from engine import InputError
 from tui.formats import format_sentence
 from tui.services import AppServices
 from tui.widgets.panel import Panel
+
+Parameters = ParamSpec("Parameters")
+Owner = TypeVar("Owner", bound=Widget)
 
 
 class Frame(Screen[None], inherit_bindings=False):
@@ -47,3 +53,18 @@ class Frame(Screen[None], inherit_bindings=False):
     def on_panel_pressed(self, event: Panel.Pressed) -> None:
         with self.handle_input_errors():
             event.callback()
+
+
+def user_action(
+    method: Callable[Concatenate[Owner, Parameters], None],
+) -> Callable[Concatenate[Owner, Parameters], None]:
+    """Show an `InputError` from `method` as a message, and redraw the screen afterwards."""
+
+    @wraps(method)
+    def run_method(self: Owner, /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> None:
+        screen = self.screen
+        assert isinstance(screen, Frame)
+        with screen.handle_input_errors():
+            method(self, *args, **kwargs)
+
+    return run_method

@@ -35,7 +35,7 @@ from policies.core.interfaces import (
 )
 from policies.core.model import Parameters, Weights
 from policies.core.update_trace import Equation, UpdateTrace
-from policies.models.extended_tables import AveragedTable
+from policies.models.q_table import AveragedTable
 
 
 @dataclass(frozen=True, kw_only=True)

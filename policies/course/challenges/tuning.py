@@ -9,8 +9,9 @@ import numpy as np
 from engine.settings import Value
 from policies.core.plot import Plot, PlotPanel
 from policies.course.challenges.challenge import SettingsChallenge, Verdict
+from policies.course.figures.measurements import ValueErrorMeasurement
 from policies.training.job import Job
-from policies.training.sweep_measurements import Measurement
+from policies.training.sweep_measurements import EpisodeMeasurement, Measurement, TrainerMeasurement
 from policies.training.sweep_runner import Estimate, Experiment
 
 MAX_DEBUG_RUNS = 3  # for the third star
@@ -22,6 +23,22 @@ class Metric(NamedTuple):
     measurement: Measurement
     is_cost: bool = False  # whether lower is better
     decimals: int = 1
+
+
+_RETURNS = EpisodeMeasurement(("episode_return",))
+
+REWARD = Metric("reward", PlotPanel("Reward per pull", "Pull"), _RETURNS, decimals=2)
+RETURN = Metric("return", PlotPanel("Return per episode", "Episode"), _RETURNS)
+STEPS = Metric(
+    "steps",
+    PlotPanel("Steps per episode", "Episode", log_y=True),
+    EpisodeMeasurement(("episode_steps",)),
+    is_cost=True,
+)
+VALUE_ERROR = Metric(
+    "error", PlotPanel("RMS error", "Episode"), ValueErrorMeasurement(), is_cost=True, decimals=3
+)
+SCORE = Metric("score", PlotPanel("Score", "Episode"), TrainerMeasurement("score"), decimals=3)
 
 
 class TrialRequest(NamedTuple):

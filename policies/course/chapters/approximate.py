@@ -7,9 +7,8 @@ from engine.environments.maze import is_book_board
 from engine.mazes.cells import Cell
 from policies.course.challenges.design import Goal, LayoutChallenge
 from policies.course.challenges.duel import EpisodeDuel, LevelDuel
-from policies.course.challenges.tuning import DebugChallenge, TuneChallenge
+from policies.course.challenges.tuning import RETURN, SCORE, STEPS, DebugChallenge, TuneChallenge
 from policies.course.chapter import Chapter, ClassExperiment
-from policies.course.chapters.metrics import RETURN, SCORE, STEPS
 
 _APPROXIMATION = Chapter(
     title="Approximation",

@@ -7,9 +7,8 @@ from engine.settings import Value
 from policies.course.challenges.design import Goal, LayoutChallenge, RulesChallenge
 from policies.course.challenges.duel import EpisodeDuel
 from policies.course.challenges.prediction import PredictChallenge
-from policies.course.challenges.tuning import TuneChallenge
+from policies.course.challenges.tuning import REWARD, TuneChallenge
 from policies.course.chapter import Chapter, ClassExperiment
-from policies.course.chapters.metrics import REWARD
 
 # With these limits, an exit at any distance in these mazes changes a value by more than θ.
 _PLANNER: dict[str, Value] = {"discount": 0.9, "threshold": 1e-10}

@@ -5,9 +5,14 @@ import math
 from engine.mazes.gallery import GALLERY
 from policies.course.challenges.duel import EpisodeDuel, LevelDuel
 from policies.course.challenges.prediction import PredictChallenge
-from policies.course.challenges.tuning import DebugChallenge, TuneChallenge
+from policies.course.challenges.tuning import (
+    RETURN,
+    STEPS,
+    VALUE_ERROR,
+    DebugChallenge,
+    TuneChallenge,
+)
 from policies.course.chapter import Chapter, ClassExperiment
-from policies.course.chapters.metrics import RETURN, STEPS, VALUE_ERROR
 
 _MONTE_CARLO = Chapter(
     title="Monte Carlo",

@@ -3,21 +3,30 @@
 import codecs
 import csv
 import io
+import signal
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
+from threading import Event, Thread
+from time import process_time
 
 from engine import InputError
 from policies.core.files import decode_file_name, write_atomically
 from policies.course.exercises.catalog import Exercise
-from policies.course.exercises.cpu_timeout import limit_cpu_time
 from policies.course.exercises.result import CheckResult
 from policies.storage.csv_export import escape_formula
 from policies.storage.output_paths import FileKind
 from policies.training.pool import count_usable_cores
+from policies.user_code.errors import (
+    AgentError,
+    AgentInterrupted,
+    format_traceback,
+    locate_exception,
+)
 from policies.user_code.process import IsolatedProcess
 from policies.user_code.source import AgentFile
 
@@ -27,6 +36,39 @@ MIN_WALL_SECONDS = 60.0
 WALL_SECONDS_PER_CPU_SECOND = 12
 MAX_OUTPUT_LENGTH = 2000
 _COLUMNS = ("file", "exercise", "passed", "mistake", "diagnosis")
+POLL_INTERVAL_SECONDS = 0.05
+
+
+@contextmanager
+def limit_cpu_time(seconds: float) -> Iterator[Callable[[], None]]:
+    """Raise `AgentError` after `seconds` of CPU time. Yield a function that restarts the timer.
+
+    Use it only within an `IsolatedProcess`, where SIGTERM interrupts the agent.
+    """
+    deadline, finished = process_time() + seconds, Event()
+
+    def restart_timer() -> None:
+        nonlocal deadline
+        deadline = process_time() + seconds
+
+    def interrupt_when_expired() -> None:
+        while not finished.wait(POLL_INTERVAL_SECONDS):
+            if process_time() > deadline:  # repeatedly, since only the agent's code is interrupted
+                signal.raise_signal(signal.SIGTERM)
+
+    Thread(target=interrupt_when_expired, daemon=True).start()
+    try:
+        yield restart_timer
+    except AgentInterrupted as error:
+        if process_time() <= deadline:  # the parent's limit on wall time expired
+            raise
+        raise AgentError(
+            f"{locate_exception(error)}timeout: it did not finish in {seconds:g} seconds of CPU "
+            "time; is this an endless loop?",
+            format_traceback(error),
+        ) from None
+    finally:
+        finished.set()
 
 
 class CheckHandle:

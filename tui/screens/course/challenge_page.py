@@ -22,9 +22,9 @@ from tui.navigation import NavigationRequest
 from tui.screens.course.panels import draw_goals, format_stars
 from tui.screens.shared.page import Page
 from tui.services import AppServices
-from tui.widgets.actions import user_action
 from tui.widgets.form import Form
 from tui.widgets.form_field import Field
+from tui.widgets.frame import user_action
 from tui.widgets.panel import Panel
 
 Kind = TypeVar("Kind", bound=Challenge)

@@ -13,7 +13,7 @@ from tui.screens.course.challenge_page import ChallengePage
 from tui.screens.watch import episode_panels as panels
 from tui.screens.watch.episode_screen import CONTROL_BINDINGS
 from tui.screens.watch.episode_session import EpisodeSession
-from tui.widgets.actions import user_action
+from tui.widgets.frame import user_action
 from tui.widgets.interval_timer import IntervalTimer
 from tui.widgets.panel import Panel
 

@@ -20,7 +20,7 @@ from tui.keys import bind_key
 from tui.navigation import NavigationRequest
 from tui.screens.course.challenge_page import COURSE_BINDINGS
 from tui.screens.shared.page import Page
-from tui.widgets.actions import user_action
+from tui.widgets.frame import user_action
 from tui.widgets.interval_timer import IntervalTimer
 
 _POLLS_PER_SECOND = 10

@@ -19,7 +19,7 @@ from tui.screens.course.panels import create_behavior_scene
 from tui.screens.shared.agent_selection import AgentSelection
 from tui.screens.shared.maze_editor import MazeEditor
 from tui.state.background_task import BackgroundTask
-from tui.widgets.actions import user_action
+from tui.widgets.frame import user_action
 from tui.widgets.panel import Panel
 
 

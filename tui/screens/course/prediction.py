@@ -22,7 +22,7 @@ from tui.screens.course.challenge_page import ChallengePage
 from tui.state.background_task import BackgroundTask
 from tui.views import create_episode_view
 from tui.views.text import ARROW_KEYS, EpisodeFrame
-from tui.widgets.actions import user_action
+from tui.widgets.frame import user_action
 from tui.widgets.panel import Panel
 from tui.widgets.text_input import TextInput
 

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from engine.settings import Value
 from policies.course.challenges.design import Behavior, RulesChallenge
 from tui.drawing.canvas import Canvas
-from tui.drawing.maze_overview import draw_whole_maze
+from tui.drawing.maze_board import draw_whole_maze
 from tui.screens.course.challenge_page import ChallengePage, create_settings_form
 from tui.screens.course.panels import create_behavior_scene
 from tui.state.background_task import BackgroundTask

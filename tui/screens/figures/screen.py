@@ -16,11 +16,10 @@ from tui.drawing.canvas import Canvas, wrap_text
 from tui.keys import bind_key
 from tui.navigation import NavigationRequest
 from tui.screens.shared.plot_page import PLOT_BINDINGS, PlotPage
-from tui.screens.shared.plot_panels import draw_plot
-from tui.screens.shared.plot_session import PlotSession
-from tui.widgets.actions import user_action
+from tui.screens.shared.plot_session import PlotSession, draw_plot
 from tui.widgets.form import Form
 from tui.widgets.form_field import Field
+from tui.widgets.frame import user_action
 from tui.widgets.panel import Panel
 
 # A CSS class that decides what a narrow terminal shows: the list, the figure, or figure and form.

@@ -16,7 +16,7 @@ from tui.drawing.canvas import Canvas, truncate_text
 from tui.keys import bind_key
 from tui.state.background_task import BackgroundTask
 from tui.views.game import GameView
-from tui.widgets.actions import user_action
+from tui.widgets.frame import user_action
 from tui.widgets.panel import Panel
 
 

@@ -18,12 +18,12 @@ from tui.dialogs.pickers import pick_run
 from tui.formats import format_sentence
 from tui.keys import bind_brackets, bind_key, bind_pair
 from tui.navigation import NavigationRequest
-from tui.screens.play import analysis_panels, panels
+from tui.screens.play import panels
 from tui.screens.play.compete import CompeteDialog
 from tui.screens.play.opponent_panel import describe_level, draw_opponent
 from tui.screens.play.session import GameSession
 from tui.screens.shared.page import Page
-from tui.widgets.actions import user_action
+from tui.widgets.frame import user_action
 from tui.widgets.interval_timer import IntervalTimer
 from tui.widgets.panel import Panel
 
@@ -94,12 +94,12 @@ class PlayScreen(Page):
         yield Container(
             Panel(lambda canvas: panels.draw_status(self.session, canvas), "game"),
             Panel(
-                lambda canvas: analysis_panels.draw_why(
+                lambda canvas: panels.draw_why(
                     self.session, canvas, has_review_panel=self.has_class("-tall")
                 ),
                 "why",
             ),
-            Panel(lambda canvas: analysis_panels.draw_review(self.session, canvas), "review"),
+            Panel(lambda canvas: panels.draw_review(self.session, canvas), "review"),
             Panel(lambda canvas: draw_opponent(self.session, canvas), "opponent"),
             id="side",
         )

@@ -3,8 +3,7 @@
 from engine.mazes.cells import Outcome
 from policies.runs.maze_runs import get_mode
 from tui.drawing.canvas import Canvas
-from tui.drawing.maze_board import draw_maze, fit_viewport
-from tui.drawing.maze_overview import draw_whole_maze
+from tui.drawing.maze_board import draw_maze, draw_whole_maze, fit_viewport
 from tui.drawing.maze_scene import MazeScene
 from tui.formats import format_count, format_percent
 from tui.screens.race.session import LIVES, RaceSession

@@ -12,7 +12,7 @@ from tui.screens.race import panels
 from tui.screens.race.session import PACES, RaceSession
 from tui.screens.shared.maze_problem import MazeProblem
 from tui.screens.shared.page import Page
-from tui.widgets.actions import user_action
+from tui.widgets.frame import user_action
 from tui.widgets.interval_timer import IntervalTimer
 from tui.widgets.panel import Panel
 

@@ -29,10 +29,9 @@ from tui.screens.runs.sweep_dialog import SweepDialog
 from tui.screens.runs.sweep_setup import SweepSetup
 from tui.screens.runs.table import RunsTable
 from tui.screens.shared.plot_page import PLOT_BINDINGS, PlotPage
-from tui.screens.shared.plot_panels import draw_plot
-from tui.screens.shared.plot_session import PlotSession
+from tui.screens.shared.plot_session import PlotSession, draw_plot
 from tui.state.background_task import BackgroundTask
-from tui.widgets.actions import user_action
+from tui.widgets.frame import user_action
 from tui.widgets.panel import Panel
 
 _SWEEP_ACTIONS = ("stop_plot", "change_page", "export_plot")

@@ -17,9 +17,9 @@ from tui.dialogs.gym import ask_env_kwargs
 from tui.formats import sanitize_text
 from tui.keys import bind_key
 from tui.screens.runs.sweep_setup import SweepSetup
-from tui.widgets.actions import user_action
 from tui.widgets.form import Form
 from tui.widgets.form_field import ENV_KWARGS_FIELD
+from tui.widgets.frame import user_action
 from tui.widgets.text_input import TextInput
 
 

@@ -14,7 +14,7 @@ from tui.drawing.canvas import Canvas
 from tui.drawing.maze_board import Viewport
 from tui.keys import bind_arrows, bind_key
 from tui.services import AppServices
-from tui.widgets.actions import user_action
+from tui.widgets.frame import user_action
 from tui.widgets.panel import Panel
 
 # A tool places one of these cells, or is "move goal" or "move start".

@@ -2,14 +2,20 @@
 
 from textual import events, on
 from textual.app import ComposeResult
+from textual.containers import Container
 
 from policies.training.pool import JobHandle
 from tui.navigation import NavigationRequest
 from tui.services import RequestPending
 from tui.widgets.frame import Frame
 from tui.widgets.key_bar import KeyBar
-from tui.widgets.layout_group import LayoutGroup
 from tui.widgets.top_bar import TopBar
+
+
+class LayoutGroup(Container):
+    """A container that its children cover completely."""
+
+    BLANK = True  # or Textual would style all its rows in every frame, although none shows
 
 
 class Page(Frame):

@@ -16,7 +16,7 @@ from tui.keys import bind_brackets, bind_key
 from tui.screens.shared.page import Page
 from tui.screens.shared.plot_session import PlotSession
 from tui.state.background_task import BackgroundTask
-from tui.widgets.actions import user_action
+from tui.widgets.frame import user_action
 
 PLOT_BINDINGS = [
     bind_key("x", "stop_plot", "stop", "Stop computing, and keep what has finished"),

@@ -17,7 +17,7 @@ from tui.screens.shared.maze_editor import MazeEditor
 from tui.screens.train.maze_experiment import MazeExperiment
 from tui.screens.train.run_controller import RunController
 from tui.views.maze import create_report_scene
-from tui.widgets.actions import user_action
+from tui.widgets.frame import user_action
 from tui.widgets.panel import Panel
 
 

@@ -1,8 +1,10 @@
 """The drawing functions of the Train screen's panels."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+
+from textual.color import Color
 
 from engine.settings import format_value
 from policies.core.metrics import (
@@ -11,6 +13,7 @@ from policies.core.metrics import (
     get_recent_outcomes,
     get_row,
     is_score_at_odds,
+    to_fractions,
 )
 from policies.core.update_trace import UpdateTrace
 from policies.recipes import Recipe
@@ -20,7 +23,6 @@ from tui.drawing.bars import draw_bar, draw_log_sparkline
 from tui.drawing.canvas import Canvas, truncate_text
 from tui.drawing.chart import PERCENT_SCALE, Scale, draw_chart
 from tui.drawing.learning_curve import draw_learning_curve
-from tui.drawing.outcomes import draw_counters
 from tui.evaluation_text import describe_ending, describe_error, describe_return
 from tui.formats import (
     format_compact,
@@ -216,3 +218,30 @@ def draw_progress(setup: TrainingSetup, controller: RunController, canvas: Canva
         canvas.write_text(
             0, 1, " · ".join([*statistics, f"{format_compact(update_rate)} updates/s"])
         )
+
+
+def draw_counters(
+    canvas: Canvas,
+    names: Mapping[int, str],
+    colors: Sequence[Color],
+    recent: Sequence[int],
+    total: Sequence[int],
+) -> None:
+    """Draw each outcome's share of `recent` and `total`; if there is room, a bar and a count."""
+    palette, is_wide = canvas.palette, canvas.width >= 48
+    numbers = canvas.create_window(0, 0, canvas.width - 12 * is_wide)
+    numbers.write_right(0, "recent    all", palette.muted)
+    if is_wide:
+        canvas.write_right(0, "count", palette.muted)
+    for y, (index, name) in enumerate(names.items(), 1):
+        foreground, count = colors[index], total[index]
+        recent_fraction, total_fraction = to_fractions(recent)[index], to_fractions(total)[index]
+        canvas.write_text(0, y, name, foreground)
+        numbers.write_right(
+            y, f"{recent_fraction:6.1%} {total_fraction:6.1%}" if sum(total) else "–      –"
+        )
+        if is_wide:
+            draw_bar(
+                numbers.create_window(14, y, numbers.width - 29, 1), recent_fraction, foreground
+            )
+            canvas.write_right(y, f"{count:,}")

@@ -24,7 +24,7 @@ from tui.dialogs.pickers import ask_agent_file, pick_maze
 from tui.drawing.canvas import Canvas
 from tui.keys import bind_key, bind_minus_plus
 from tui.navigation import NamedMaze, NavigationRequest
-from tui.screens.shared.page import Page
+from tui.screens.shared.page import LayoutGroup, Page
 from tui.screens.train import panels
 from tui.screens.train.agent import AgentControls
 from tui.screens.train.maze_experiment import (
@@ -36,10 +36,9 @@ from tui.screens.train.maze_experiment import (
 from tui.screens.train.run_controller import RunController
 from tui.screens.train.setup import AGENT_CHOICE, OTHER_GYM_CHOICE, PROBLEM_CHOICES, TrainingSetup
 from tui.state.background_task import BackgroundTask
-from tui.widgets.actions import user_action
 from tui.widgets.form import Form
 from tui.widgets.form_field import ENV_KWARGS_FIELD, Field
-from tui.widgets.layout_group import LayoutGroup
+from tui.widgets.frame import user_action
 from tui.widgets.panel import Panel
 
 if TYPE_CHECKING:

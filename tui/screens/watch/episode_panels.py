@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from engine.environments.interfaces import Box
-from policies.models.extended_tables import PlannedTable
+from policies.models.q_table import PlannedTable
 from tui.drawing.canvas import Canvas, truncate_text
 from tui.drawing.heat import format_values
 from tui.drawing.learning_curve import draw_learning_curve

@@ -10,7 +10,7 @@ from tui.screens.watch import episode_panels as panels
 from tui.screens.watch.episode_session import EpisodeSession
 from tui.screens.watch.screen import PLAYER_BINDINGS, WatchScreen
 from tui.views.text import ARROW_KEYS, DIGIT_KEYS
-from tui.widgets.actions import user_action
+from tui.widgets.frame import user_action
 from tui.widgets.panel import Panel
 
 CONTROL_BINDINGS = [bind_key(key, f"press_control({key!r})") for key in (*ARROW_KEYS, *DIGIT_KEYS)]

@@ -8,8 +8,14 @@ from engine.mazes.rollout import Step
 from engine.mazes.rules import DEFAULT_RULES
 from policies.runs.maze_runs import get_mode
 from tui.drawing.canvas import Canvas, wrap_text
-from tui.drawing.maze_board import ARROWS, SLIP_SYMBOL, Viewport, describe_rules, draw_maze
-from tui.drawing.maze_overview import draw_whole_maze
+from tui.drawing.maze_board import (
+    ARROWS,
+    SLIP_SYMBOL,
+    Viewport,
+    describe_rules,
+    draw_maze,
+    draw_whole_maze,
+)
 from tui.drawing.maze_scene import MazeScene
 from tui.formats import format_action_value, format_count, format_percent
 from tui.screens.shared.agent_panel import (

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from random import Random
 
 from engine import InputError, Maze
 from engine.arrays import Floats
 from engine.mazes.cells import Cell
+from engine.mazes.gallery import BOOK_MAZE
+from engine.mazes.generators import GENERATORS, generate_maze
 from engine.mazes.maze_set import MazeSet
-from engine.mazes.modes import get_evaluation_mazes
+from engine.mazes.modes import get_evaluation_mazes, get_training_mazes
 from engine.mazes.rollout import Step
 from engine.mazes.rules import DEFAULT_RULES, MazeRules
 from engine.solvers.shortest_path import compute_optimal_q_values
@@ -23,13 +26,42 @@ from policies.training.pool import JobHandle
 from tui.navigation import NamedMaze
 from tui.screens.shared.maze_plan import MazePlan, compute_best_return, compute_plan
 from tui.screens.shared.maze_problem import MazeProblem
-from tui.screens.watch.maze_sampler import MazeSampler
 from tui.screens.watch.playback import Playback
 from tui.state.background_task import BackgroundTask, TaskOwner
 from tui.state.maze_draft import MazeDraft
 from tui.state.training_manager import TrainingManager
 
 _DEFAULT_DISCOUNT = 0.9  # for the exact values while there is no agent
+MODES = ("static", "player", "random", *GENERATORS)
+_GENERATED_SHAPE = (9, 11)
+
+
+class MazeSampler:
+    """A source of new mazes, in the book's three modes or from a generator."""
+
+    def __init__(self) -> None:
+        self.mode = "random"
+        self.base_maze = NamedMaze("book", BOOK_MAZE)  # for the modes `static` and `player`
+        self._rng = Random()
+
+    def select_next_mode(self) -> None:
+        self.mode = MODES[(MODES.index(self.mode) + 1) % len(MODES)]
+
+    def sample_maze(self) -> NamedMaze:
+        if self.mode == "static":
+            return self.base_maze
+        if self.mode in GENERATORS:
+            seed = self._rng.randrange(10_000)
+            return NamedMaze(
+                f"{self.mode} {seed}", generate_maze(self.mode, *_GENERATED_SHAPE, seed=seed)
+            )
+        maze_set = get_training_mazes(
+            self.mode, self.base_maze.maze if self.mode == "player" else BOOK_MAZE
+        )
+        if not len(maze_set.starts):
+            raise InputError("no cell of this maze leads to a goal")
+        name = f"{self.base_maze.name}, new start" if self.mode == "player" else "random board"
+        return NamedMaze(name, maze_set.get_maze(self._rng.choice(maze_set.starts.tolist())))
 
 
 @dataclass

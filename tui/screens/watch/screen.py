@@ -3,17 +3,29 @@
 import sys
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from textual.containers import Container
 
+from policies.core.gym_arguments import EnvKwargs
+from policies.core.specs import EnvironmentSpec
+from policies.recipes import find_recipe
+from policies.registry import ENVIRONMENTS, find_environment
+from policies.training.job import Job
 from policies.training.pool import JobHandle
-from tui.drawing.canvas import Canvas
+from policies.training.resuming import is_interrupted
+from tui.dialogs.dialog import Callback, Choice, Picker
+from tui.dialogs.gym import ask_gym_id
+from tui.dialogs.pickers import format_run_detail
+from tui.drawing.canvas import Canvas, truncate_text
 from tui.keys import bind_brackets, bind_key, bind_minus_plus, bind_pair
+from tui.navigation import NavigationRequest
 from tui.screens.shared.page import Page
-from tui.screens.watch.picker import pick_run_to_watch
 from tui.screens.watch.playback import Playback
-from tui.widgets.actions import user_action
+from tui.services import AppServices
+from tui.views import get_view_class
+from tui.widgets.frame import user_action
 from tui.widgets.interval_timer import IntervalTimer
 from tui.widgets.panel import Panel
 
@@ -29,6 +41,7 @@ PLAYER_BINDINGS = [
     *bind_brackets("shift_checkpoint", "", "Show an earlier or later checkpoint"),
     bind_key("w", "pick_environment", "environment", "Watch another environment or saved run"),
 ]
+_DETAIL_WIDTH = 27
 
 
 class WatchScreen(Page, Generic[Session]):
@@ -92,3 +105,47 @@ class WatchScreen(Page, Generic[Session]):
     @user_action
     def action_pick_environment(self) -> None:
         pick_run_to_watch(self.app)
+
+
+def pick_run_to_watch(app: AppServices) -> None:
+    """List the environments, then the saved runs, and open the chosen one in its own page."""
+
+    def open_file(path: Path) -> None:
+        app.open_request(NavigationRequest.from_run(app.training_manager.load_run(path)))
+
+    def submit_gym_id(id: str, env_kwargs: EnvKwargs) -> Callback:
+        return partial(_open_environment, app, find_environment(id, env_kwargs))
+
+    entries = app.training_manager.list_runs().entries
+    trained = {info.environment for _, info in entries}
+    choices = [
+        Choice(
+            environment.label,
+            truncate_text(
+                "its best run" if id in trained else f"train {environment.default_recipe}",
+                _DETAIL_WIDTH,
+            ),
+            partial(_open_environment, app, environment),
+        )
+        for id, environment in ENVIRONMENTS.items()
+    ]
+    open_prompt = partial(ask_gym_id, app, submit_gym_id, "FrozenLake-v1")
+    choices.append(Choice("Gymnasium…", "any environment, by its id", open_prompt))
+    choices += [
+        Choice(info.name, format_run_detail(info), partial(open_file, path))
+        for path, info in entries
+    ]
+    app.push_screen(Picker("Choose an environment or a run", choices))
+
+
+def _open_environment(app: AppServices, environment: EnvironmentSpec) -> None:
+    """Open the best run of `environment` or, if it has none, train its default recipe."""
+    recipe = find_recipe(environment)
+    if get_view_class(environment).screen == "episode":
+        app.open_request(NavigationRequest("episode", recipe=recipe))
+    elif run := app.training_manager.find_best_run(
+        lambda info: info.has_environment(environment) and not is_interrupted(info)
+    ):
+        app.open_request(NavigationRequest.from_run(run))
+    else:
+        app.open_request(NavigationRequest("train", jobs=(Job(recipe),)))
