@@ -53,8 +53,8 @@ class Challenge:
 class SettingsChallenge(Challenge):
     """A challenge whose answer is a value for each of the settings in `specs`."""
 
-    # The settings that the user may change, each with its limits if those are not the recipe's.
-    adjustable: Mapping[str, tuple[float, float] | None]
+    adjustable: tuple[str, ...]  # the names of the settings that the user may change
+    limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # replace the recipe's
     recipe_choices: tuple[str, ...] = ()  # if given, "recipe" is a setting too
 
     @cached_property
@@ -64,9 +64,9 @@ class SettingsChallenge(Challenge):
         if choices := self.recipe_choices:
             help = "The algorithm that learns."
             specs["recipe"] = SettingSpec("recipe", str, help, choices=choices, default=self.recipe)
-        for name, limits in self.adjustable.items():
+        for name in self.adjustable:
             spec = self.job.recipe.specs[name]
-            low, high = limits or (spec.low, spec.high)
+            low, high = self.limits.get(name, (spec.low, spec.high))
             specs[name] = replace(spec, default=self.job.settings[name], low=low, high=high)
         return specs
 

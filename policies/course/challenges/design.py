@@ -21,6 +21,11 @@ from policies.mazes.policy import MazePolicy
 from policies.training.job import Job
 
 HORIZON = 1000  # steps; an episode that lasts longer counts as endless
+RULE_LIMITS = {
+    **dict.fromkeys(("step_reward", "goal_reward", "pit_reward"), (-1000, 1000)),
+    "slip": (0, 0.5),
+    "discount": (0.3, 0.99),
+}
 
 
 def count_obstacles(maze: Maze) -> int:
@@ -83,6 +88,8 @@ def observe_agent(job: Job, policy: MazePolicy | None = None) -> Behavior:
 class DesignChallenge(Challenge):
     kind = "Design"
 
+    environment: str = "maze"
+    recipe: str | None = "value-iteration"
     conditions: tuple[Goal, Goal, Goal]
     exit_names: Mapping[tuple[int, int], str] = field(default_factory=dict)  # by row and column
 
@@ -116,6 +123,9 @@ class DesignChallenge(Challenge):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RulesChallenge(DesignChallenge, SettingsChallenge):
     """A challenge in which the user sets the rules and the discount, and `recipe` plans."""
+
+    adjustable: tuple[str, ...] = tuple(RULE_LIMITS)
+    limits: Mapping[str, tuple[float, float]] = field(default_factory=RULE_LIMITS.copy)
 
     def observe_design(self, values: Mapping[str, Value]) -> Behavior:
         behavior = observe_agent(self.create_job(values))

@@ -4,7 +4,7 @@ from engine import Maze
 from engine.mazes.cells import Cell
 from engine.mazes.gallery import BOOK_MAZE
 from engine.settings import Value
-from policies.course.challenges.design import Goal, LayoutChallenge, RulesChallenge
+from policies.course.challenges.design import RULE_LIMITS, Goal, LayoutChallenge, RulesChallenge
 from policies.course.challenges.duel import EpisodeDuel
 from policies.course.challenges.prediction import PredictChallenge
 from policies.course.challenges.tuning import REWARD, TuneChallenge
@@ -12,13 +12,6 @@ from policies.course.chapter import Chapter, ClassExperiment
 
 # With these limits, an exit at any distance in these mazes changes a value by more than θ.
 _PLANNER: dict[str, Value] = {"discount": 0.9, "threshold": 1e-10}
-_RULES: dict[str, tuple[float, float] | None] = {
-    "step_reward": (-1000, 1000),
-    "goal_reward": (-1000, 1000),
-    "pit_reward": (-1000, 1000),
-    "slip": (0, 0.5),
-    "discount": (0.3, 0.99),
-}
 
 _BANDITS = Chapter(
     title="Bandits",
@@ -68,7 +61,8 @@ _BANDITS = Chapter(
             environment="bandit",
             recipe="epsilon-greedy",
             settings={"episodes": 200, "epsilon": 0.5},
-            adjustable={"epsilon": None, "initial_value": (-200, 200), "step_size": None},
+            adjustable=("epsilon", "initial_value", "step_size"),
+            limits={"initial_value": (-200, 200)},
             metric=REWARD,
             seed_count=200,
             thresholds=(1.05, 1.2, 1.33),
@@ -93,11 +87,8 @@ _DECISION_PROCESSES = Chapter(
             "each step.",
             explanation="A low discount shrinks a distant reward, and a step cost taxes the walk "
             "to it. Either makes a small reward now better than a large one later.",
-            environment="maze",
-            recipe="value-iteration",
             maze=Maze.parse("....W...\n-.P.W.W.\n......W+"),
             settings=_PLANNER | {"step_reward": 0.0, "pit_reward": 1.0},
-            adjustable=_RULES,
             exit_names={(1, 0): "near exit", (2, 7): "far exit"},
             conditions=(
                 Goal("it takes the near exit", lambda it: it.get_end_probability(1, 0) > 0.5),
@@ -117,11 +108,8 @@ _DECISION_PROCESSES = Chapter(
             "that is in no hurry.",
             explanation="The agent weighs the expected loss on the bridge against the cost of the "
             "extra steps. With free steps and γ = 0.99, even a slip of 0.01 is too much.",
-            environment="maze",
-            recipe="value-iteration",
             maze=Maze.parse("W---W....\n+...P.WW.\nW---W.W+."),
             settings=_PLANNER,
-            adjustable=_RULES,
             exit_names={(1, 0): "near goal", (2, 7): "far goal"},
             conditions=(
                 Goal("it takes the far goal", lambda it: it.get_end_probability(2, 7) > 0.5),
@@ -138,11 +126,8 @@ _DECISION_PROCESSES = Chapter(
             "value with every step.",
             explanation="An optimal agent has no fear, only expected returns. When two extra steps "
             "cost more than the chance of a fall, the edge is the careful choice.",
-            environment="maze",
-            recipe="value-iteration",
             maze=Maze.parse("......\n......\nP.....\nW----+"),
             settings=_PLANNER | {"slip": 0.2, "pit_reward": -100.0},
-            adjustable=_RULES,
             conditions=(
                 Goal(
                     "it walks along the edge",
@@ -161,11 +146,9 @@ _DECISION_PROCESSES = Chapter(
             "end the episode?",
             explanation="A reward that can be repeated can beat a larger one that ends the game. "
             "Real agents find such loops too, which is called reward hacking.",
-            environment="maze",
-            recipe="value-iteration",
             maze=BOOK_MAZE,
             settings=_PLANNER,
-            adjustable=_RULES | {"pit_returns": None},
+            adjustable=(*RULE_LIMITS, "pit_returns"),
             conditions=(
                 Goal("it never leaves", lambda it: it.end_probabilities.sum() < 0.005),
                 Goal("the goal pays 10 or more", lambda it: it.rules.goal_reward >= 10),
@@ -217,8 +200,6 @@ _DYNAMIC_PROGRAMMING = Chapter(
             "start and the goal, and one long wall can do the work of many.",
             explanation="Values add up every cost on the way. Once the walk is worth less than "
             "−10, ending the episode in a pit is the best that the agent can do.",
-            environment="maze",
-            recipe="value-iteration",
             maze=Maze.parse("\n".join(["P-.......", *["........."] * 5, "........+"])),
             settings=_PLANNER | {"discount": 0.99},
             conditions=(

@@ -143,7 +143,6 @@ _VALUE_TABLE_FIGURES = (
         caption="The cell that pays 10 is worth less than 10, because it leads to the bottom edge, "
         "where random moves are penalized. The cell that pays 5 is worth more than 5.",
         environment="gridworld",
-        run_count=None,
         settings={"discount": 0.9},
         lines=(Line("Random policy", "policy-evaluation"),),
         measurement=TableMeasurement(),
@@ -154,7 +153,6 @@ _VALUE_TABLE_FIGURES = (
         caption="The optimal policy returns to the cell that pays 10 every five steps. Each step "
         "without a reward on the way there multiplies the value by the discount.",
         environment="gridworld",
-        run_count=None,
         settings={"discount": 0.9},
         lines=(Line("Optimal policy", "value-iteration"),),
         measurement=TableMeasurement(shows_actions=True),
@@ -165,7 +163,6 @@ _VALUE_TABLE_FIGURES = (
         caption="The random policy's values spread from the terminal corners, sweep by sweep. The "
         "greedy actions are optimal after three sweeps, long before the values converge.",
         environment="small-gridworld",
-        run_count=None,
         settings={"discount": 1.0},
         lines=(Line("At the end", "policy-evaluation"),),
         measurement=TableMeasurement((0, 1, 2, 3, 10), shows_actions=True),

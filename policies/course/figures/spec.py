@@ -31,7 +31,7 @@ class FigureSpec:
     title: str
     caption: str  # what to see in it, with the default settings
     environment: str
-    run_count: int | None  # None if nothing in it is random
+    run_count: int | None = None  # None if nothing in it is random
     settings: Mapping[str, Value]  # each applies to the lines whose recipe has it
     lines: tuple[Line, ...]
     measurement: Measurement
