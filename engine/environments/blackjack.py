@@ -129,6 +129,9 @@ class BlackjackTask(TabularTask):
     # Returns are noisy and many actions are nearly tied, so values need long, slow averaging.
     default_settings = {"discount": 1.0, "episodes": 500_000, "step_size": 0.005}
     outcome_names = {0: "win", 1: "loss", 2: "draw"}
+    action_names = ("stick", "hit")
+    # A limit above the longest game: by aces from a soft 12 to 21, then from a hard 12.
+    max_steps = 21
 
     def create_model(self) -> TabularModel:
         return _create_blackjack_model()
@@ -138,15 +141,6 @@ class BlackjackTask(TabularTask):
         """The book's policy for prediction, which sticks only on 20 or 21."""
         actions = [STICK if state.player_sum >= 20 else HIT for state in STATES] + 3 * [STICK]
         return np.eye(2)[actions]
-
-    @property
-    def max_steps(self) -> int:
-        """A limit above the longest game: by aces from a soft 12 to 21, then from a hard 12."""
-        return 21
-
-    @property
-    def action_names(self) -> tuple[str, ...]:
-        return ("stick", "hit")
 
     def get_scene(self, observation: int) -> BlackjackState | str:
         """Return the cards in the state `observation`, or the outcome's name if it is terminal."""

@@ -31,14 +31,11 @@ class DynaMazeTask(MazeTask):
         .....W...
         .........
     """)
+    variant = ""
 
     step_reward: float = define_step_reward(0.0)
     goal_reward: float = define_goal_reward(1.0)
     max_moves: int | None = define_max_moves(None)
-
-    @property
-    def variant(self) -> str:
-        return ""
 
 
 class SwitchingEnvironment(NamedTuple):

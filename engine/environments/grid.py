@@ -43,6 +43,7 @@ class GridTask(TabularTask):
     layout: ClassVar[GridLayout]
     default_settings = {"discount": 1.0}
     outcome_names = {0: "goal", 2: "out of moves"}
+    action_names = ACTIONS
 
     max_moves: int | None = define_max_moves(10_000)
 
@@ -76,10 +77,6 @@ class GridTask(TabularTask):
     @property
     def columns(self) -> int:
         return self.layout.shape[1]
-
-    @property
-    def action_names(self) -> tuple[str, ...]:
-        return ACTIONS
 
     def format_observation(self, observation: int) -> str:
         return str(self.layout.get_position(observation))

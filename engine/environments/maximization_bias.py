@@ -60,13 +60,10 @@ class MaximizationBiasTask(Task):
     action_counts = (2, ACTION_COUNT, 1, 1)
     model = MODEL  # it has no noise, so it serves evaluation, but episodes must not sample from it
     max_steps = 2
+    action_names = ("left", "right", *(f"action {action}" for action in range(2, ACTION_COUNT)))
 
     def create_environment(self) -> MaximizationBias:
         return MaximizationBias(TabularEnvironment.create(self.model, self.max_steps))
-
-    @property
-    def action_names(self) -> tuple[str, ...]:
-        return ("left", "right", *(f"action {action}" for action in range(2, ACTION_COUNT)))
 
     def format_observation(self, observation: int) -> str:
         return STATE_NAMES[observation]

@@ -44,6 +44,7 @@ class MazeTask(MazeRules, Task, EditableTask):
     default_maze: ClassVar[Maze] = BOOK_MAZE
     layout_class = Maze
     variant_settings = ("mode",)
+    action_names = ACTIONS
 
     mode: str = define_setting(
         "static",
@@ -151,10 +152,6 @@ class MazeTask(MazeRules, Task, EditableTask):
 
     def create_vector_environment(self, count: int) -> TabularVectorEnvironment:
         return TabularVectorEnvironment(self.model, self.training_max_steps, count)
-
-    @property
-    def action_names(self) -> tuple[str, ...]:
-        return ACTIONS
 
     @property
     def variant(self) -> str:

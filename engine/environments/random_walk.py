@@ -25,6 +25,8 @@ class RandomWalkTask(TabularTask):
 
     default_settings = {"discount": 1.0, "initial_value": 0.5}
     outcome_names = {0: "right", 1: "left"}
+    action_names = ("step",)
+    max_steps = MAX_EPISODE_STEPS
 
     states: int = define_setting(
         5, "5, with a reward of 1 on the right; or 19, with -1 and 1.", 5, 19, primary=True
@@ -52,16 +54,8 @@ class RandomWalkTask(TabularTask):
         return create_model([[each] for each in ([], *walks, [])], [self.columns // 2])
 
     @property
-    def max_steps(self) -> int:
-        return MAX_EPISODE_STEPS
-
-    @property
     def columns(self) -> int:
         return self.states + 2
-
-    @property
-    def action_names(self) -> tuple[str, ...]:
-        return ("step",)
 
     def format_observation(self, observation: int) -> str:
         return ("left end", *ascii_uppercase[: self.states], "right end")[observation]

@@ -61,13 +61,10 @@ class ShortCorridorTask(Task):
     # A uniform policy returns -12, which would leave little to learn.
     default_settings = {"discount": 1.0, "initial_probability": 0.05}
     outcome_names = {0: "goal", 2: "out of moves"}
+    action_names = ("left", "right")
 
     def create_environment(self) -> ShortCorridor:
         return ShortCorridor(TabularEnvironment.create(HIDDEN_MODEL, MAX_STEPS))
-
-    @property
-    def action_names(self) -> tuple[str, ...]:
-        return ("left", "right")
 
     def format_observation(self, observation: int) -> str:
         return "the corridor"

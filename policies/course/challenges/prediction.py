@@ -30,15 +30,12 @@ class Question(NamedTuple):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PredictChallenge(Challenge):
     kind = "Predict"
+    goals = "one right answer", "two right answers", "all three right"
 
     result: str  # the term of the learner's `UpdateTrace` that holds the new value
     asks_action: bool = False  # whether the answer is the greedy action after the update
     tolerance: float = 0.05
     skipped_steps: tuple[int, int]  # the limits of the random number of steps before a question
-
-    @property
-    def goals(self) -> tuple[str, ...]:
-        return "one right answer", "two right answers", "all three right"
 
     def create_questions(self, seed: int) -> list[Question]:
         """Create one question for each star, each from a separate run that derives from `seed`."""
