@@ -15,7 +15,7 @@ from policies.course.exercises.selection_checks import (
     check_greedy_selection,
     judge_epsilon_greedy_agent,
 )
-from policies.course.exercises.submission import TD_PARAMETERS, Submission
+from policies.course.exercises.submission import Submission
 from policies.course.exercises.td_rules import (
     STEP_MISTAKES,
     find_stray_change,
@@ -84,11 +84,8 @@ def _create_estimate_judge() -> UpdateJudge:
 
 
 def check_epsilon_greedy(submission: Submission) -> CheckResult | None:
-    recordings = (
-        submission.record_trial(trial, TD_PARAMETERS, optional=("step_size", "discount"))
-        for trial in BANDIT_TRIALS
-    )
-    return judge_epsilon_greedy_agent(recordings, _create_estimate_judge())
+    judge, optional = _create_estimate_judge(), ("step_size", "discount")
+    return judge_epsilon_greedy_agent(submission, BANDIT_TRIALS, judge, optional=optional)
 
 
 def check_ucb(submission: Submission) -> CheckResult | None:

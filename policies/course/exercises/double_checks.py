@@ -19,7 +19,7 @@ from policies.course.exercises.rules import (
     is_plausible_count,
 )
 from policies.course.exercises.selection_checks import judge_epsilon_greedy_agent
-from policies.course.exercises.submission import TD_PARAMETERS, Submission
+from policies.course.exercises.submission import Submission
 from policies.course.exercises.td_rules import (
     find_stray_change,
     get_bootstrap_weight,
@@ -160,5 +160,4 @@ def check_double_q_learning(submission: Submission) -> CheckResult | None:
     for evaluation, mistakes, scale in product(Evaluation, iterate_bootstrap_mistakes(), SCALES):
         rules.append(DoubleRule(scale, EVALUATION_MISTAKES[evaluation] + mistakes, evaluation))
     hint = f"{HINT} Both tables must start equal, and get_action_values must include both."
-    recordings = (submission.record_trial(trial, TD_PARAMETERS) for trial in MDP_TRIALS)
-    return judge_epsilon_greedy_agent(recordings, UpdateJudge(rules, hint))
+    return judge_epsilon_greedy_agent(submission, MDP_TRIALS, UpdateJudge(rules, hint))

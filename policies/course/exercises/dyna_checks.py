@@ -74,12 +74,9 @@ def _apply_update(table: Floats, step: Step, mistakes: Sequence[Mistake]) -> Flo
 
 
 def check_dyna_q(submission: Submission) -> CheckResult | None:
-    return _check_learning(submission) or _check_planning(submission) or _check_breadth(submission)
-
-
-def _check_learning(submission: Submission) -> CheckResult | None:
-    recordings = (submission.record_trial(trial, PARAMETERS) for trial in TRIALS)
-    return judge_epsilon_greedy_agent(recordings, create_td_judge(Target.MAXIMUM))
+    judge = create_td_judge(Target.MAXIMUM)
+    failure = judge_epsilon_greedy_agent(submission, TRIALS, judge, PARAMETERS)
+    return failure or _check_planning(submission) or _check_breadth(submission)
 
 
 def _add_planning(trial: Trial, planning_steps: int, step_count: int) -> Trial:

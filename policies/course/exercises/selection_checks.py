@@ -6,7 +6,8 @@ from typing import NamedTuple
 from policies.course.exercises.recording import Recording, Step, list_best_actions
 from policies.course.exercises.result import CheckResult, Mistake, create_failure
 from policies.course.exercises.rules import HINT, UpdateJudge, format_values, is_plausible_count
-from policies.course.exercises.trials import Settings
+from policies.course.exercises.submission import TD_PARAMETERS, Submission
+from policies.course.exercises.trials import Settings, Trial
 
 MAX_MISSED_EXPLORATIONS = 16  # a correct agent misses as many with probability exp(-16)
 _CONSTANT_RATES = 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 1.0
@@ -41,17 +42,21 @@ class Selection(NamedTuple):
 
 
 def judge_epsilon_greedy_agent(
-    recordings: Iterable[Recording], judge: UpdateJudge
+    submission: Submission,
+    trials: Iterable[Trial],
+    judge: UpdateJudge,
+    names: Sequence[str] = TD_PARAMETERS,
+    optional: Sequence[str] = (),
 ) -> CheckResult | None:
-    """Return the first failure in `recordings`, whose updates `judge` judges.
+    """Return the first failure in `trials`. `names` and `optional` are as for `record_trial`.
 
     Wrong updates make selections hard to judge, so they come first. The exception is an agent that
     never explores, since every target then looks like Q-learning's.
     """
     seen: list[Recording] = []
     selections: list[list[Selection]] = []  # by recording
-    for recording in recordings:
-        seen.append(recording)
+    for trial in trials:
+        seen.append(recording := submission.record_trial(trial, names, optional))
         selections.append(_list_selections(recording.steps))
         if failure := (
             (_check_any_exploration(recording, selections[0]) if len(seen) == 1 else None)

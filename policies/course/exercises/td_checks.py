@@ -1,39 +1,34 @@
 """The checks of Monte Carlo control and of the one-step methods that keep one table."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from policies.course.exercises.monte_carlo_rules import iterate_monte_carlo_rules
 from policies.course.exercises.result import CheckResult, Mistake
 from policies.course.exercises.rules import Rule, UpdateJudge
 from policies.course.exercises.selection_checks import judge_epsilon_greedy_agent
-from policies.course.exercises.submission import TD_PARAMETERS, Submission
+from policies.course.exercises.submission import Submission
 from policies.course.exercises.td_rules import Target, TDRule, list_td_rules
-from policies.course.exercises.trials import MDP_TRIALS, Trial
+from policies.course.exercises.trials import MDP_TRIALS
 
 
 def check_monte_carlo(submission: Submission) -> CheckResult | None:
-    rules: list[Rule] = [*iterate_monte_carlo_rules(), *list_td_rules()]
-    recordings = (
-        submission.record_trial(trial, TD_PARAMETERS, optional=("step_size",))
-        for trial in MDP_TRIALS
-    )
-    return judge_epsilon_greedy_agent(recordings, UpdateJudge(rules))
+    judge = UpdateJudge([*iterate_monte_carlo_rules(), *list_td_rules()])
+    return judge_epsilon_greedy_agent(submission, MDP_TRIALS, judge, optional=("step_size",))
 
 
 def check_q_learning(submission: Submission) -> CheckResult | None:
-    return _run_trials(submission, MDP_TRIALS, create_td_judge(Target.MAXIMUM))
+    return judge_epsilon_greedy_agent(submission, MDP_TRIALS, create_td_judge(Target.MAXIMUM))
 
 
 def check_expected_sarsa(submission: Submission) -> CheckResult | None:
-    return _run_trials(submission, MDP_TRIALS, create_td_judge(Target.EXPECTED))
+    return judge_epsilon_greedy_agent(submission, MDP_TRIALS, create_td_judge(Target.EXPECTED))
 
 
 def check_sarsa(submission: Submission) -> CheckResult | None:
     # If S' is S, correct solutions differ in whether they select A' before or after the update.
     trials = [trial for trial in MDP_TRIALS if not trial.world.has_self_transitions]
     judge = create_td_judge(Target.TAKEN, Target.SAMPLED, may_be_late=True)
-    if failure := _run_trials(submission, trials, judge):
+    if failure := judge_epsilon_greedy_agent(submission, trials, judge):
         return failure
     if TDRule(Target.TAKEN, may_be_late=True) not in judge.correct_rules:
         return CheckResult(
@@ -54,10 +49,3 @@ def create_td_judge(*correct_targets: Target, may_be_late: bool = False) -> Upda
         for rule in iterate_monte_carlo_rules()
     ]
     return UpdateJudge(rules)
-
-
-def _run_trials(
-    submission: Submission, trials: Iterable[Trial], judge: UpdateJudge
-) -> CheckResult | None:
-    recordings = (submission.record_trial(trial, TD_PARAMETERS) for trial in trials)
-    return judge_epsilon_greedy_agent(recordings, judge)
