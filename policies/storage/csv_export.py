@@ -3,7 +3,7 @@
 import codecs
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from policies.core.files import write_atomically
@@ -28,18 +28,22 @@ CURVE_EXPORT = FileKind("CSV export", (".csv", ".txt"), _is_curve_export)
 
 
 def export_csv(runs: Sequence[Run], path: Path) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text)
     names = list(dict.fromkeys([*METRIC_NAMES, *(name for run in runs for name in run.metrics)]))
-    writer.writerow(["run", "game", "recipe", "seed", *map(escape_formula, names)])
+    rows: list[Iterable[object]] = [["run", "game", "recipe", "seed", *map(escape_formula, names)]]
     for run in runs:
         info = run.info
         labels = [*map(escape_formula, (info.name, info.environment, info.recipe)), info.seed]
         for index in range(len(run.curve)):
             row = get_row(run.metrics, index)
-            writer.writerow([*labels, *(format_number(row.get(name)) for name in names)])
-    # Excel reads a CSV file as UTF-8 only if it has a byte-order mark.
-    write_atomically(path, text.getvalue().encode("utf-8-sig"))
+            rows.append([*labels, *(format_number(row.get(name)) for name in names)])
+    write_atomically(path, encode_csv(rows))
+
+
+def encode_csv(rows: Iterable[Iterable[object]]) -> bytes:
+    """Encode `rows` with a byte-order mark, without which Excel does not read UTF-8."""
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode("utf-8-sig", "replace")
 
 
 def format_number(value: float | None) -> float | None:

@@ -1,8 +1,5 @@
 """A sweep or a figure as a PNG, SVG or CSV file. docs/files.md describes the columns."""
 
-import codecs
-import csv
-import io
 import os
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -13,7 +10,7 @@ import numpy as np
 from engine import InputError
 from policies.core.files import write_atomically
 from policies.core.plot import Plot
-from policies.storage.csv_export import escape_formula, format_number
+from policies.storage.csv_export import encode_csv, escape_formula, format_number
 from policies.storage.output_paths import FileKind, check_output_path
 
 CREATOR = "rlbook-tui"
@@ -31,10 +28,7 @@ def _has_marker(markers: list[bytes], path: Path) -> bool:
 _MARKERS = {
     ".png": [f"tEXtSoftware\0{CREATOR}".encode()],
     ".svg": [f"<dc:title>{CREATOR}</dc:title>".encode()],
-    ".csv": [
-        codecs.BOM_UTF8 + ",".join(columns).encode() + b"\r\n"
-        for columns in (SERIES_COLUMNS, TABLE_COLUMNS)
-    ],
+    ".csv": [encode_csv([columns]) for columns in (SERIES_COLUMNS, TABLE_COLUMNS)],
 }
 
 
@@ -56,9 +50,7 @@ def export_plot(plot: Plot, path: str | os.PathLike[str], *, force: bool = False
     check_plot_path(path, force=force)
     warning = None
     if (suffix := path.suffix.lower()) == ".csv":
-        text = io.StringIO()
-        csv.writer(text).writerows(_iterate_rows(plot))
-        data = text.getvalue().encode("utf-8-sig")  # Excel needs the byte-order mark
+        data = encode_csv(_iterate_rows(plot))
     else:
         from policies.storage.plot_images import render_image  # late: it imports matplotlib
 

@@ -1,11 +1,8 @@
 """Checks students' files, each in a process of its own, and exports the results."""
 
-import codecs
-import csv
-import io
 import signal
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -18,7 +15,7 @@ from engine import InputError
 from policies.core.files import decode_file_name, write_atomically
 from policies.course.exercises.catalog import Exercise
 from policies.course.exercises.result import CheckResult
-from policies.storage.csv_export import escape_formula
+from policies.storage.csv_export import encode_csv, escape_formula
 from policies.storage.output_paths import FileKind
 from policies.training.pool import count_usable_cores
 from policies.user_code.errors import (
@@ -134,7 +131,7 @@ def check_files(
 
 
 def _is_result_export(path: Path) -> bool:
-    header = codecs.BOM_UTF8 + ",".join(_COLUMNS).encode() + b"\r\n"
+    header = encode_csv([_COLUMNS])
     with path.open("rb") as file:
         return file.read(len(header)) == header  # a teacher's added column makes it their own file
 
@@ -145,13 +142,9 @@ RESULT_EXPORT = FileKind("CSV of check results", (".csv", ".txt"), _is_result_ex
 def export_results(
     exercise: Exercise, results: Sequence[tuple[Path, CheckResult]], path: Path
 ) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(_COLUMNS)
+    rows: list[Iterable[str]] = [_COLUMNS]
     for file, result in results:
         mistakes = "; ".join(mistake.label for mistake in result.mistakes)
         name, passed = decode_file_name(str(file)), str(result.passed).lower()
-        writer.writerow(
-            map(escape_formula, (name, exercise.name, passed, mistakes, result.diagnosis))
-        )
-    write_atomically(path, text.getvalue().encode("utf-8-sig", "replace"))
+        rows.append(map(escape_formula, (name, exercise.name, passed, mistakes, result.diagnosis)))
+    write_atomically(path, encode_csv(rows))
