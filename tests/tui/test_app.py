@@ -221,9 +221,8 @@ def test_walls_stand_out_from_every_floor_in_sixteen_colors(theme):
     for scene in (MazeScene(maze, 0, heat, trail={1: 3}), MazeScene(maze, 0, route=[1])):
         colors = defaultdict(set)
         for index, cell in enumerate(maze.cells):
-            colors[cell].add(
-                scene.get_color(index, palette).rich_color.downgrade(ColorSystem.STANDARD).number
-            )
+            color = scene.get_color_table(palette)[scene.color_indices[index]]
+            colors[cell].add(color.rich_color.downgrade(ColorSystem.STANDARD).number)
         assert not colors[Cell.WALL] & colors[Cell.FLOOR]
 
 

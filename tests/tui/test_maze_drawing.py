@@ -42,7 +42,7 @@ def test_a_wall_is_visible_under_the_cursor(width, height):
     scene = MazeScene(maze, 0, cursor=1)
     rows = draw_rows(draw_maze, scene, width, height)
     colors = {segment.style.color for row in rows for segment in row if "█" in segment.text}
-    assert scene.get_color(1, get_palette(DARK)).rich_color in colors
+    assert scene.get_color_table(get_palette(DARK))[scene.color_indices[1]].rich_color in colors
 
 
 def test_the_overview_marks_every_goal():

@@ -9,7 +9,8 @@ from engine import InputError
 from engine.mazes.gallery import GALLERY, GALLERY_DESCRIPTIONS
 from policies.mazes.files import get_maze_directory, read_maze
 from policies.runs.maze_runs import get_mode
-from policies.runs.run import Run, RunInfo
+from policies.runs.run import Run
+from policies.storage.run_store import RunEntry
 from policies.training.job import Job
 from policies.user_code.source import AgentFile
 from tui.dialogs.dialog import Callback, Choice, Picker, Prompt
@@ -95,10 +96,6 @@ def pick_run(
     train: Callable[[Job], object] | None = None,
 ) -> None:
     """List the runs with the policy type of `job`, best first; with `train`, offer `job` too."""
-
-    def open_file(path: Path) -> None:
-        on_select(app.training_manager.load_run(path))
-
     environment = job.recipe.environment
     entries = [
         entry
@@ -107,14 +104,15 @@ def pick_run(
         and ("game" not in environment.provides or entry.info.environment == environment.id)
     ]
     entries.sort(key=lambda entry: entry.info.final_checkpoint.rank, reverse=True)
-    choices = [
-        Choice(info.name, format_run_detail(info), partial(open_file, path))
-        for path, info in entries
-    ]
+    choices = [create_run_choice(app, entry, on_select) for entry in entries]
     if train:
         choices.append(Choice("Train a new one", f"        {job.recipe.name}", partial(train, job)))
     app.push_screen(Picker(title, choices))
 
 
-def format_run_detail(info: RunInfo) -> str:
-    return f"{format_score(info.final_checkpoint.metrics):>6}  {info.recipe} {get_mode(info)}"
+def create_run_choice(
+    app: AppServices, entry: RunEntry, on_select: Callable[[Run], object]
+) -> Choice:
+    path, info = entry
+    detail = f"{format_score(info.final_checkpoint.metrics):>6}  {info.recipe} {get_mode(info)}"
+    return Choice(info.name, detail, lambda: on_select(app.training_manager.load_run(path)))

@@ -122,7 +122,3 @@ class MazeScene:
 
     def get_color_table(self, palette: Palette) -> list[Color]:
         return _create_color_table(palette, self.route_color)
-
-    def get_color(self, index: int, palette: Palette) -> Color:
-        """Return the background of cell `index`, ignoring the player and the opponent."""
-        return self.get_color_table(palette)[int(self.color_indices[index])]

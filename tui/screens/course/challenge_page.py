@@ -100,8 +100,12 @@ class ChallengePage(Page, Generic[Kind]):
         raise NotImplementedError
 
     def compose_stage(self) -> ComposeResult:
-        """Hook: yield the widgets beside the goals, such as a board and `create_status_line`."""
-        raise NotImplementedError
+        """Yield the widgets beside the goals: by default, `draw_board` and the status line."""
+        yield Panel(self.draw_board, "board")
+        yield self.create_status_line()
+
+    def draw_board(self, canvas: Canvas) -> None:
+        """Hook: draw the main picture of `challenge` on `canvas`."""
 
     def start_challenge(self) -> None:
         """Hook: put `challenge` in its starting state."""

@@ -34,10 +34,6 @@ class DuelScreen(ChallengePage[EpisodeDuel]):
         yield Panel(partial(panels.draw_actions, self.session), "duel-actions")
         yield Panel(partial(panels.draw_episode, self.session), "duel-episode")
 
-    def compose_stage(self) -> ComposeResult:
-        yield Panel(self._draw_board, "board")
-        yield self.create_status_line()
-
     def start_challenge(self) -> None:
         self.session.start_contest(self.challenge.job, self.rng.getrandbits(31))
 
@@ -53,7 +49,7 @@ class DuelScreen(ChallengePage[EpisodeDuel]):
     def track_job(self, handle: JobHandle) -> bool:
         return self.session.track_job(handle)
 
-    def _draw_board(self, canvas: Canvas) -> None:
+    def draw_board(self, canvas: Canvas) -> None:
         if self.session.agent.handle:  # its training would give the solution away
             canvas.write_notice("Your opponent is practising…")
         elif self.session.view:

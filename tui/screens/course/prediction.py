@@ -75,7 +75,7 @@ class PredictionScreen(ChallengePage[PredictChallenge]):
         yield Panel(self._draw_given, "given")
 
     def compose_stage(self) -> ComposeResult:
-        yield Panel(self._draw_board, "board")
+        yield Panel(self.draw_board, "board")
         yield Horizontal(Panel(self._draw_prompt, "status", framed=False), self._input, id="answer")
 
     def start_challenge(self) -> None:
@@ -135,7 +135,7 @@ class PredictionScreen(ChallengePage[PredictChallenge]):
             text = f"{challenge.result}, within {challenge.tolerance:g} = "
             canvas.write_right(0, text, palette.warning, bold=True)
 
-    def _draw_board(self, canvas: Canvas) -> None:
+    def draw_board(self, canvas: Canvas) -> None:
         if not self.questions:
             canvas.write_notice("Running the learner…")
             return

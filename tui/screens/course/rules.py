@@ -11,7 +11,6 @@ from tui.drawing.maze_board import draw_whole_maze
 from tui.screens.course.challenge_page import ChallengePage, create_settings_form
 from tui.screens.course.panels import create_behavior_scene
 from tui.state.background_task import BackgroundTask
-from tui.widgets.panel import Panel
 
 
 class RulesScreen(ChallengePage[RulesChallenge]):
@@ -24,10 +23,6 @@ class RulesScreen(ChallengePage[RulesChallenge]):
 
     def compose_controls(self) -> ComposeResult:
         yield self._form
-
-    def compose_stage(self) -> ComposeResult:
-        yield Panel(self._draw_board, "board")
-        yield self.create_status_line()
 
     def start_challenge(self) -> None:
         self._values, self._behavior = self.challenge.starting_values, None
@@ -50,7 +45,7 @@ class RulesScreen(ChallengePage[RulesChallenge]):
     def get_status(self) -> str:
         return "Planning…" * self._planning.is_pending
 
-    def _draw_board(self, canvas: Canvas) -> None:
+    def draw_board(self, canvas: Canvas) -> None:
         canvas.title = "The optimal policy and its values"
         if self._behavior:
             draw_whole_maze(canvas, create_behavior_scene(self._behavior))

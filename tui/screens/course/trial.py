@@ -101,10 +101,6 @@ class TrialScreen(ChallengePage[TrainingChallenge]):
         yield self._form
         yield Panel(self._draw_environment, "trial-environment")
 
-    def compose_stage(self) -> ComposeResult:
-        yield Panel(self._draw_curves, "board")
-        yield self.create_status_line()
-
     def start_challenge(self) -> None:
         self.session.stop_trials()
         self.session = TrialSession(self.challenge)
@@ -140,7 +136,7 @@ class TrialScreen(ChallengePage[TrainingChallenge]):
         draw_environment(canvas, self.challenge)
         canvas.title, canvas.subtitle = "The environment", ""
 
-    def _draw_curves(self, canvas: Canvas) -> None:
+    def draw_board(self, canvas: Canvas) -> None:
         challenge = self.challenge
         plot = self.session.create_plot(self.verdict.stars if self.verdict else 0)
         canvas.title = f"{challenge.recipe} · {challenge.environment}"

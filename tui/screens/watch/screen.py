@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from textual.containers import Container
@@ -12,12 +11,13 @@ from policies.core.gym_arguments import EnvKwargs
 from policies.core.specs import EnvironmentSpec
 from policies.recipes import find_recipe
 from policies.registry import ENVIRONMENTS, find_environment
+from policies.runs.run import Run
 from policies.training.job import Job
 from policies.training.pool import JobHandle
 from policies.training.resuming import is_interrupted
 from tui.dialogs.dialog import Callback, Choice, Picker
 from tui.dialogs.gym import ask_gym_id
-from tui.dialogs.pickers import format_run_detail
+from tui.dialogs.pickers import create_run_choice
 from tui.drawing.canvas import Canvas, truncate_text
 from tui.keys import bind_brackets, bind_key, bind_minus_plus, bind_pair
 from tui.navigation import NavigationRequest
@@ -110,8 +110,8 @@ class WatchScreen(Page, Generic[Session]):
 def pick_run_to_watch(app: AppServices) -> None:
     """List the environments, then the saved runs, and open the chosen one in its own page."""
 
-    def open_file(path: Path) -> None:
-        app.open_request(NavigationRequest.from_run(app.training_manager.load_run(path)))
+    def open_run(run: Run) -> None:
+        app.open_request(NavigationRequest.from_run(run))
 
     def submit_gym_id(id: str, env_kwargs: EnvKwargs) -> Callback:
         return partial(_open_environment, app, find_environment(id, env_kwargs))
@@ -131,10 +131,7 @@ def pick_run_to_watch(app: AppServices) -> None:
     ]
     open_prompt = partial(ask_gym_id, app, submit_gym_id, "FrozenLake-v1")
     choices.append(Choice("Gymnasium…", "any environment, by its id", open_prompt))
-    choices += [
-        Choice(info.name, format_run_detail(info), partial(open_file, path))
-        for path, info in entries
-    ]
+    choices += [create_run_choice(app, entry, open_run) for entry in entries]
     app.push_screen(Picker("Choose an environment or a run", choices))
 
 
