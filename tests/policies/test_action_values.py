@@ -16,7 +16,10 @@ from policies.training.job import Job
 
 def create_values(space, weights=None, action_counts=(), **settings):
     task = SimpleNamespace(
-        observation_space=space, action_space=Discrete(3), action_counts=action_counts
+        observation_space=space,
+        action_space=Discrete(3),
+        action_count=3,
+        action_counts=action_counts,
     )
     return create_action_values(ActionValuesConfig(**settings), task, weights)
 
