@@ -26,9 +26,7 @@ from policies.compilation.vectors import (
     copy_vectors,
     is_aligned,
     load_vector,
-    relu,
     store_vector,
-    sum_vector,
 )
 from policies.core.model import Weights
 from policies.models.n_tuples import (
@@ -176,15 +174,3 @@ def sum_entries_after_move(
         total += load_vector(network.tables, new) - load_vector(network.tables, old)
     store_vector(hidden, (slot + 1 + column, view), total)
     return total
-
-
-@compilable
-def evaluate_move(
-    network: Network, board: Bitboards, column: int, indices: Ints, hidden: Floats, slot: int
-) -> float:
-    """Return z after a move in `column`. The parameters are those of `sum_entries_after_move`."""
-    output, z = load_vector(network.output, board.move_count & 1), 0.0
-    for view in range(2):
-        total = sum_entries_after_move(network, board, column, view, indices, hidden, slot)
-        z += sum_vector(output * relu(total))
-    return z

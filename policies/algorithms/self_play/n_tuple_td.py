@@ -21,7 +21,7 @@ the step the gradient of a cross-entropy, so a confident error is corrected fast
 import math
 from dataclasses import dataclass
 
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 from engine.compilable import compilable
 from engine.games.bitboards import (
     COLUMN_COUNT,
@@ -76,14 +76,17 @@ class NTupleTDConfig(RunConfig):
 
 
 @compilable
-def compute_z(network: Network, workspace: Workspace, board: Bitboards, column: int) -> float:
-    """Return z of the afterstate of a move in `column` on `board`. Its value is tanh z."""
+def compute_z(
+    network: Network, board: Bitboards, column: int, indices: Ints, hidden: Floats, slot: int
+) -> float:
+    """Return z of the afterstate of a move in `column` on `board`. Its value is tanh z.
+
+    `indices` and `hidden[slot]` are the selected entries and the h of `board`.
+    """
     output, z = load_vector(network.output, board.move_count & 1), 0.0
     for view in range(2):
-        hidden = sum_entries_after_move(
-            network, board, column, view, workspace.indices, workspace.hidden, board.move_count
-        )
-        z += sum_vector(output * relu(hidden))
+        h = sum_entries_after_move(network, board, column, view, indices, hidden, slot)
+        z += sum_vector(output * relu(h))
     return z
 
 
@@ -128,7 +131,9 @@ def select_move(
     best_column, best_z, random_z = -1, 0.0, 0.0
     for column in range(COLUMN_COUNT):
         if safe >> column & 1:
-            z = compute_z(network, workspace, board, column)
+            z = compute_z(
+                network, board, column, workspace.indices, workspace.hidden, board.move_count
+            )
             if best_column < 0 or z > best_z:
                 best_column, best_z = column, z
             if column == random_column:

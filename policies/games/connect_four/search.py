@@ -16,6 +16,7 @@ from engine.games.bitboards import (
     get_key,
 )
 from engine.games.connect_four import CELL_COUNT, parse_unfinished_position
+from policies.algorithms.self_play.n_tuple_td import compute_z
 from policies.compilation.compiler import compile_function
 from policies.compilation.vectors import allocate_vectors
 from policies.components.n_tuples import (
@@ -23,7 +24,6 @@ from policies.components.n_tuples import (
     advance_indices,
     compute_game_indices,
     compute_hidden,
-    evaluate_move,
 )
 from policies.components.tree_search import (
     DRAW,
@@ -81,7 +81,7 @@ class ConnectFourSpace(NamedTuple):
             edge = tree.edges[node, column]
             edge["result"] = get_immediate_result(state, sets, column)
             if edge["result"] == UNPROVEN:
-                z = evaluate_move(self.network, state, column, self.indices, self.hidden, 0)
+                z = compute_z(self.network, state, column, self.indices, self.hidden, 0)
                 edge["value"] = math.tanh(z)
 
 
