@@ -46,7 +46,7 @@ def same_every_time(home, monkeypatch):
     for minute, path in enumerate(sorted(FORMAT_1.glob("*.safetensors"))):
         run, created = read_run(path), datetime(2027, 1, 4, 12, minute).astimezone()
         save_run(replace(run, info=structs.replace(run.info, created=created)), home / path.name)
-    for module in ("watch.maze_sampler", "play.session", "race.session"):
+    for module in ("watch.maze_session", "play.session", "race.session"):
         monkeypatch.setattr(f"tui.screens.{module}.Random", lambda: Random(0))
 
 
