@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,7 +15,7 @@ from policies.runs.run import StopReason
 from policies.training import train
 from policies.training.job import Job
 from policies.training.trainer import Trainer
-from tests.support import have_equal_weights, save_run
+from tests.support import ROOT, have_equal_weights, save_run
 from tests.tui.driver import open_app
 
 ALGORITHM = "tiny", "tests.neural_extension:TinyActorCritic", ("control|box-control",), "Tiny."
@@ -44,13 +43,13 @@ registry.register_environment(*{DIAL}, default_recipe="tiny")
 print(*load(sys.argv[1]).select_action([0.5]))
 assert "tests.neural_extension" in sys.modules and "torch" not in sys.modules
 """
-    root = Path(__file__).parent.parent
+    root = ROOT
     output = subprocess.check_output([sys.executable, "-c", script, path], cwd=root)
     assert float(output) == pytest.approx(run.policy.select_action([0.5])[0])
 
 
 def test_a_stored_continuous_network_of_format_3_opens():
-    policy = load(Path(__file__).parent / "policies/format_3/network-continuous.safetensors")
+    policy = load(ROOT / "tests/policies/format_3/network-continuous.safetensors")
     assert policy.select_action([-0.5]) == pytest.approx([-0.62822], abs=1e-5)
 
 
