@@ -31,7 +31,7 @@ SCREENS = (  # how to get there, its landmark, keys to press by turns, and what 
     ("Watch", WATCH, "best possible", (RIGHT, LEFT), "Step 1"),
     ("Play", PLAY, "you are X", ("v",), "values for X"),
     ("Race", RACE, "Level 1", ("f",), "░"),
-    ("Runs", RUNS, "Runs ·", ("t",), "by time"),
+    ("Runs", RUNS, "Runs ·", ("t", "tt"), "by time"),
 )
 
 EMPTY_APP = """

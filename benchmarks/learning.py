@@ -48,7 +48,7 @@ def measure_maze() -> Iterator[BenchmarkRow]:
 
 def measure_planner() -> Iterator[BenchmarkRow]:
     _, seconds, paths = _over_seeds("maze --recipe planner", 5)
-    agents = [read_run(path).maze_policy for path in paths]
+    agents = [read_run(path).policy for path in paths]
     yield BenchmarkRow(
         "Planner: slowest of 5 seeds", max(seconds), " s", format_spread(seconds, " s"), at_most=15
     )
