@@ -27,6 +27,7 @@ from policies.core.gym_arguments import EnvKwargs
 from policies.core.gym_description import PREFIX, BoxObservations, GymDescription
 from policies.core.specs import AlgorithmSpec, EnvironmentSpec
 from policies.gym.cartpole import CARTPOLE
+from policies.gym.lunar_lander import LUNAR_LANDER
 from policies.presets.maze import OWN_MAZE_RECIPE
 
 ENVIRONMENTS: dict[str, EnvironmentSpec] = {}
@@ -255,6 +256,35 @@ register_environment(
     presets="policies.presets.gym:CARTPOLE",
     gym=CARTPOLE,
 )
+register_environment(
+    "pendulum",
+    "engine.environments.pendulum:PendulumTask",
+    ("box-control", "continuous"),
+    "Swing a pendulum up and hold it there, with a torque of any size.",
+    default_recipe="ppo",
+    presets="policies.presets.control:PENDULUM",
+    score_meaning="from random play to a return of -175",
+)
+register_environment(
+    "acrobot",
+    "engine.environments.acrobot:AcrobotTask",
+    ("control", "continuous"),
+    "Swing a chain of two links above a line, with a motor at the joint alone.",
+    default_recipe="ppo",
+    presets="policies.presets.control:ACROBOT",
+    score_meaning="from stalling to a return of -100",
+)
+register_environment(
+    "lunar-lander",
+    "policies.gym.lunar_lander:LunarLanderTask",
+    ("control", "continuous"),
+    "Land between two flags with three engines: Gymnasium's LunarLander-v3.",
+    default_recipe="ppo",
+    policy="policies.gym.policy:GymPolicy",
+    presets="policies.presets.control:LUNAR_LANDER",
+    score_meaning="from random play to a return of 200",
+    gym=LUNAR_LANDER,
+)
 
 register_algorithm(
     "q-learning",
@@ -340,6 +370,42 @@ register_algorithm(
     ("control",),
     "A neural network that learns action values.",
     config="policies.algorithms.deep.dqn:MLPConfig",
+    loss_name="Loss",
+)
+_register_policy_gradient = partial(
+    register_algorithm,
+    requires=("control|box-control",),
+    excludes=("maze",),
+    loss_name="Critic's loss",
+)
+_register_policy_gradient(
+    "neural-reinforce",
+    "policies.algorithms.deep.reinforce:NeuralReinforce",
+    summary="A network that learns action probabilities from whole episodes.",
+)
+_register_policy_gradient(
+    "a2c",
+    "policies.algorithms.deep.a2c:A2C",
+    summary="An actor network that learns every few steps, from a critic network's advantages.",
+)
+_register_policy_gradient(
+    "ppo",
+    "policies.algorithms.deep.ppo:PPO",
+    summary="An actor-critic that reuses each rollout, but clips how far its policy moves.",
+)
+register_algorithm(
+    "sac",
+    "policies.algorithms.deep.sac:SAC",
+    ("box-control",),
+    "Learns continuous actions from a replay buffer, and keeps them as random as it can.",
+    loss_name="Critics' loss",
+)
+register_algorithm(
+    "pqn",
+    "policies.algorithms.deep.pqn:PQN",
+    ("control",),
+    "Deep Q-learning from many parallel episodes, with no replay buffer or target network.",
+    excludes=("maze",),
     loss_name="Loss",
 )
 register_algorithm(

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.random import Generator
 
 from engine.arrays import Floats
-from engine.compilable import compilable
 from engine.environments.interfaces import Box, Discrete, Observation, Task
+from engine.environments.physics import round_to_float32
 from engine.environments.tabular import MAX_EPISODE_STEPS
 from engine.environments.tabular_task import define_max_moves
 
@@ -60,11 +60,6 @@ class MountainCar(NamedTuple):
     def get_observation(self) -> tuple[float, float]:
         """Return the position and the velocity, rounded to float32 like Gymnasium's."""
         return round_to_float32(self.episode[0]), round_to_float32(self.episode[1])
-
-
-@compilable
-def round_to_float32(value: float) -> float:
-    return np.float64(np.float32(value))
 
 
 @dataclass(frozen=True, kw_only=True)

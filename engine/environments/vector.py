@@ -56,10 +56,8 @@ def _unpack_actions(actions: Actions) -> list[Action]:
     return list(actions.tolist() if actions.ndim == 1 else actions)
 
 
-def create_vector_environment(task: Task, count: int) -> VectorEnvironment:
-    """Create the array implementation of `task`, or else `count` instances that step in turn."""
-    if own := task.create_vector_environment(count):
-        return own
+def create_serial_environment(task: Task, count: int) -> VectorEnvironment:
+    """Create `count` episodes of a `task` that has no array implementation of its own."""
     first = task.create_environment()
     if isinstance(first, TabularEnvironment):
         return TabularVectorEnvironment(first.model, first.max_steps, count)

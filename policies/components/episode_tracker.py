@@ -1,20 +1,37 @@
 """Keeps a vector environment's episodes going, and records each one that ends."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.random import Generator
 
 from engine.arrays import Bools, Floats, Ints
 from engine.environments.interfaces import Actions, AutoResetVectorEnvironment, Observations, Task
-from engine.environments.vector import SerialVectorEnvironment, create_vector_environment
-from policies.components.replay_buffer import Batch
+from engine.environments.vector import SerialVectorEnvironment, create_serial_environment
+from policies.components.vector_environments import create_fast_vector_environment
 from policies.core.interfaces import Progress
+
+
+class VectorStep(NamedTuple):
+    """One step of every environment."""
+
+    states: Observations
+    actions: Actions
+    rewards: Floats
+    next_states: Observations
+    terminated: Bools
+    ended: Bools  # whether the environment's next step does not follow from this one
+    is_transition: Bools  # false where the step only restarted an episode
 
 
 class EpisodeTracker:
     def __init__(self, task: Task, count: int, rng: Generator) -> None:
         self._task = task
         self._rng = rng
-        self._environment = environment = create_vector_environment(task, count)
+        self._environment = environment = create_fast_vector_environment(
+            task, count
+        ) or create_serial_environment(task, count)
+        self._all_true = np.ones(count, bool)
         self._auto_reset = (
             environment if isinstance(environment, AutoResetVectorEnvironment) else None
         )
@@ -31,19 +48,16 @@ class EpisodeTracker:
             return environment.get_action_masks()
         return None
 
-    def step(self, actions: Actions, explored: Bools) -> Batch:
-        """Take `actions`, and return the transitions, of which there is at least one."""
-        pending_resets = self._auto_reset.pending_resets if self._auto_reset else None
+    def step(self, actions: Actions) -> VectorStep:
+        states, is_transition = self.observations, self._all_true
+        if self._auto_reset and self._auto_reset.pending_resets.any():
+            is_transition = ~self._auto_reset.pending_resets
         next_observations, rewards, terminated, truncated = self._environment.step(
             actions, self._rng
         )
-        batch = Batch(self.observations, actions, rewards, next_observations, terminated, explored)
         self.observations = next_observations
-        self._returns += rewards
-        self._lengths += 1
-        if pending_resets is not None and pending_resets.any():
-            batch = Batch._make(column[~pending_resets] for column in batch)
-            self._returns[pending_resets] = self._lengths[pending_resets] = 0
+        self._returns += rewards * is_transition
+        self._lengths += is_transition
         if ended_count := np.count_nonzero(ended := terminated | truncated):
             self.ended_count += int(ended_count)
             self._ended.append(
@@ -56,7 +70,10 @@ class EpisodeTracker:
             )
             self._returns[ended] = self._lengths[ended] = 0
             self.observations = self._environment.reset(ended, self._rng)
-        return batch
+        ended |= ~is_transition
+        return VectorStep(
+            states, actions, rewards, next_observations, terminated, ended, is_transition
+        )
 
     def flush_into(self, progress: Progress) -> None:
         if self._ended:

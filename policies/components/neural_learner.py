@@ -4,22 +4,24 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.random import Generator
 
-from engine.arrays import Bools
-from engine.environments.interfaces import Actions, Task
+from engine.arrays import Bools, Floats
+from engine.environments.interfaces import Action, Actions, Observation, Observations, Task
 from engine.protocols import implements
 from engine.settings import get_setting_specs
 from policies.components.deferred_imports import networks, torch
-from policies.components.episode_tracker import EpisodeTracker
+from policies.components.episode_tracker import EpisodeTracker, VectorStep
 from policies.components.replay_buffer import Batch
 from policies.core.interfaces import Learner, ParallelLearner, Progress, RunConfig
 from policies.core.model import Parameters, Weights
 from policies.core.specs import DeferringClass
-from policies.core.update_trace import UpdateTrace
+from policies.core.update_trace import StepScene, TracedStep, UpdateTrace
+from policies.models.network import Network
 
 DIVERGED_LOSS = 1e8  # a mean squared error far above any that true values can give
 
@@ -34,11 +36,13 @@ class NeuralLearner(ABC):
     """
 
     steps_per_call = 8
+    decay_rate_linearly = False
     parameters: Parameters  # the subclass sets it, usually with `view_network`
     _torch_rng: torch.Generator
 
     def __init__(self, config: RunConfig, task: Task, rng: Generator, environment_count: int):
-        self.rng = rng
+        self.task, self.rng = task, rng
+        self._rate_factor = 1.0
         self.environment_count = min(environment_count, config.steps or config.episodes)
         self.episodes = EpisodeTracker(task, self.environment_count, rng)
         specs = get_setting_specs(type(config))
@@ -50,8 +54,10 @@ class NeuralLearner(ABC):
     def take_step(self, progress: Progress) -> None:
         """Call `step_environments` once, learn if it is time to, and tell `progress` of updates."""
 
-    def decay_hyperparameters(self, fraction: float) -> None:  # noqa: B027 (it is optional)
+    def decay_hyperparameters(self, fraction: float) -> None:
         """Advance the schedules of `hyperparameters` by a further `fraction` of the run."""
+        if self.decay_rate_linearly:  # the setting stays, so that a continued run starts from it
+            self._rate_factor = max(0.0, self._rate_factor - fraction)
 
     def explain_update(self) -> UpdateTrace | None:
         """Return the formulas of the latest update, with its numbers."""
@@ -64,16 +70,36 @@ class NeuralLearner(ABC):
         self._optimizers.append(torch.optim.Adam(parameters, betas=(0.9, beta2), fused=True))
         return self._optimizers[-1]
 
-    def step_environments(self, actions: Actions, explored: Bools | None = None) -> Batch:
-        """Take one of `actions` in each environment, advance schedules, and return transitions."""
+    def predict_outputs(self, states: Observations, branch: str = "") -> Floats:
+        """Run `states` through the `Network` in `parameters`, with numpy and without gradients."""
+        model, weights = self.parameters
+        return cast(Network, model).compute_outputs(weights, states, branch)
+
+    def take_actions(self, actions: Actions) -> VectorStep:
+        """Take one of `actions` in each environment, and advance the schedules."""
         ended_before = self.episodes.ended_count
-        explored = np.zeros(len(actions), bool) if explored is None else explored
-        batch = self.episodes.step(actions, explored)
+        step = self.episodes.step(actions)
         ended_count = self.episodes.ended_count - ended_before
         self.decay_hyperparameters(self._run_config.get_budget_fraction(ended_count, len(actions)))
         for optimizer in self._optimizers:
-            optimizer.param_groups[0]["lr"] = self.hyperparameters["learning_rate"]
-        return batch
+            optimizer.param_groups[0]["lr"] = (
+                self.hyperparameters["learning_rate"] * self._rate_factor
+            )
+        return step
+
+    def step_environments(self, actions: Actions, explored: Bools | None = None) -> Batch:
+        """Call `take_actions`, and return the transitions, of which there is at least one."""
+        step = self.take_actions(actions)
+        batch = Batch(*step[:5], np.zeros(len(actions), bool) if explored is None else explored)
+        if step.is_transition.all():
+            return batch
+        return Batch._make(column[step.is_transition] for column in batch)
+
+    def trace_step(self, state: Observation, action: Action, trace: UpdateTrace) -> UpdateTrace:
+        """Return `trace` with the step that it is about, which took `action` in `state`."""
+        task, state = self.task, state if np.ndim(state) else int(state)
+        step = TracedStep(task.format_observation(state), task.format_action(action), None, None)
+        return replace(trace, step=step, scene=StepScene(task.get_scene(state), action, None))
 
     @classmethod
     def import_libraries(cls) -> None:

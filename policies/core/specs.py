@@ -83,13 +83,15 @@ class AlgorithmSpec:
     requires: tuple[str, ...]
     summary: str
     config: str = ""  # by default, `entry_point` followed by "Config"
+    excludes: tuple[str, ...] = ()  # the capabilities of environments that it does not fit
     loss_name: str = "TD error²"
     samples_episodes: bool = True  # if not, it has no training returns, and `seed` changes nothing
     presets: str = ""  # the entry point of its tuned settings, by environment id
 
     def fits_environment(self, environment: EnvironmentSpec) -> bool:
         provided = set(environment.provides)
-        return all(provided.intersection(each.split("|")) for each in self.requires)
+        is_met = all(provided.intersection(each.split("|")) for each in self.requires)
+        return is_met and provided.isdisjoint(self.excludes)
 
     def adapt_to_environment(self, environment: EnvironmentSpec) -> Self:
         return replace(self, config=dict(environment.algorithm_configs).get(self.id, self.config))

@@ -16,10 +16,12 @@ from engine.environments.interfaces import (
     MaskedEnvironment,
     Observations,
     Task,
+    VectorEnvironment,
 )
 from engine.protocols import implements
 from policies.compilation.compiler import compile_function, is_compilable
 from policies.components.action_values import load_action_values
+from policies.components.vector_environments import create_fast_vector_environment
 from policies.core.interfaces import CompilableEvaluator, Evaluator, ScreeningEvaluator
 from policies.core.policy import Policy
 from policies.evaluation.rollout import (
@@ -67,27 +69,34 @@ class SampledEvaluator(CompilableEvaluator, ScreeningEvaluator):
         self._environment = environment = task.create_evaluation_environment()
         self._masked = environment if isinstance(environment, MaskedEnvironment) else None
         self._is_compilable = is_compilable(environment) and not self._masked
-        self._vector_environment = None
-        if not (self._is_compilable or self._masked):
-            self._vector_environment = task.create_vector_environment(EPISODE_COUNT)
-        if self._vector_environment:
-            self.episode_interval = 10
+        if self._is_compilable:
+            self.episode_interval = 100
         else:
-            self.episode_interval = 100 if self._is_compilable else 20 * len(self._random_episodes)
+            self.episode_interval = (
+                10 if self._vector_environment else 20 * len(self._random_episodes)
+            )
+
+    @cached_property
+    def _vector_environment(self) -> VectorEnvironment | None:
+        if self._masked:
+            return None
+        return create_fast_vector_environment(self._task, EPISODE_COUNT, for_evaluation=True)
 
     def compile_rollouts(self, policy: Policy) -> None:
         """Compile for the model of `policy`, if it and the environment allow that."""
         if actor := self._create_compilable_actor(policy):
             self._compile_episode(actor)
+        else:
+            _ = self._vector_environment
 
     def evaluate_policy(self, policy: Policy) -> dict[str, float]:
         return self.evaluate_unless_below(policy, 0) or {}
 
     def evaluate_unless_below(self, policy: Policy, score: float) -> dict[str, float] | None:
+        if actor := self._create_compilable_actor(policy):
+            size, run = SampleSize(EPISODE_COUNT), self._compile_episode(actor)
+            return self._summarize(self._sample_episodes(actor, self._environment, size, run))
         if not self._vector_environment:
-            if actor := self._create_compilable_actor(policy):
-                size, run = SampleSize(EPISODE_COUNT), self._compile_episode(actor)
-                return self._summarize(self._sample_episodes(actor, self._environment, size, run))
             policy_actor = PolicyActor(policy, self._masked)
             return self.evaluate_actor(policy_actor, self._environment, SCREENING_SIZE)
 
@@ -137,7 +146,7 @@ class SampledEvaluator(CompilableEvaluator, ScreeningEvaluator):
         metrics = {"mean_return": mean_return, "mean_steps": mean_steps}
         if self._task.optimal_return is not None:
             metrics["optimal_return"] = self._task.optimal_return
-        if not self._probe.pays_for_survival:
+        if self._task.outcome_names.keys() != {2} and not self._probe.pays_for_survival:
             metrics["truncation_rate"] = 1 - termination_rate
         if self.scale:
             metrics["score"] = self.scale.compute_score(mean_return)
@@ -161,7 +170,7 @@ class SampledEvaluator(CompilableEvaluator, ScreeningEvaluator):
     @cached_property
     def _random_episodes(self) -> Floats:
         space = self._task.action_space
-        if not self._vector_environment:
+        if self._is_compilable or not self._vector_environment:
             actor = RandomActor(space, self._masked)
             return self._sample_episodes(actor, self._environment, SCREENING_SIZE)
         episodes = run_parallel_episodes(
