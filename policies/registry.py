@@ -44,20 +44,24 @@ def register_algorithm(id: str, *args: Any, **kwargs: Any) -> None:
     ALGORITHMS[id] = AlgorithmSpec(id, *args, **kwargs)
 
 
+def _name_gym_presets(gym: GymDescription, observation_kind: str) -> str:
+    return "BOX_ACTIONS" if gym.box_actions else (gym.model or observation_kind).upper()
+
+
 def create_gym_spec(gym: GymDescription, module: str = "") -> EnvironmentSpec:
     is_continuous = isinstance(gym.observations, BoxObservations)
     kind = "continuous" if is_continuous else "discrete"
     return EnvironmentSpec(
         PREFIX + gym.id,
         "policies.gym.task:GymTask",
-        ("control", kind, *["model"] * bool(gym.model)),
+        ("box-control" if gym.box_actions else "control", kind, *["model"] * bool(gym.model)),
         f"Gymnasium's {gym.id}.",
         title=gym.id,
-        default_recipe="dqn" if is_continuous else "q-learning",
+        default_recipe="ppo" if is_continuous or gym.box_actions else "q-learning",
         evaluator="policies.evaluation."
         + ("model:ModelEvaluator" if gym.model else "sampled:SampledEvaluator"),
         policy="policies.gym.policy:GymPolicy",
-        presets=f"policies.presets.gym:{(gym.model or kind).upper()}",
+        presets=f"policies.presets.gym:{_name_gym_presets(gym, kind)}",
         score_meaning="from random or stalling to " + ("best" if gym.model else "threshold"),
         gym=gym,
         gym_module=module,

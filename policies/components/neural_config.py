@@ -16,6 +16,9 @@ class NeuralConfig(RunConfig):
     )
     discount: float = define_discount(0.99)
     anneal: bool = define_setting(True, "Lower the learning rate to 0 over the run.")
+    early_stopping: bool = define_setting(
+        False, "Stop once it no longer improves, and keep the best policy."
+    )
     parallel: int = define_setting(16, "How many episodes run side by side.", 1, 1024)
     hidden_size: int = define_setting(64, "The units in each of the two hidden layers.", 1, 512)
 

@@ -81,12 +81,27 @@ class BoxObservations(Struct, frozen=True, tag_field="kind", tag="box"):
         return np.round(state, 3)
 
 
+class BoxActions(Struct, frozen=True):
+    """An array of numbers within finite bounds, which are flattened."""
+
+    low: Annotated[tuple[float, ...], Meta(min_length=1, max_length=MAX_ACTIONS)]
+    high: tuple[float, ...]
+    shape: tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        if not len(self.low) == len(self.high) == math.prod(self.shape):
+            raise InputError("low, high and shape must have the same size")
+        if not np.less(self.low, self.high).all():
+            raise InputError("each action's lower bound must be below its upper bound")
+
+
 class GymDescription(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     # Gymnasium imports whatever precedes a colon in an id, so a file's id must have none.
     id: Annotated[str, Meta(pattern=r"^[\w./-]+\Z", max_length=200)]
     observations: FiniteObservations | BoxObservations
     action_names: Annotated[tuple[str, ...], Meta(min_length=1, max_length=MAX_ACTIONS)]
     first_action: int = 0
+    box_actions: BoxActions | None = None  # if set, `action_names` names their components
     max_steps: Annotated[int, Meta(ge=1)] | None = None
     reward_threshold: float | None = None
     model: Literal["deterministic", "stochastic"] | None = None  # if it publishes a true one
@@ -96,15 +111,27 @@ class GymDescription(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         return hash((self.id, format_env_kwargs(self.env_kwargs)))  # a dict has no hash
 
     @property
+    def action_space(self) -> Discrete | Box:
+        if box := self.box_actions:
+            return Box(np.array(box.low), np.array(box.high))
+        return Discrete(len(self.action_names))
+
+    def decode_actions(self, actions: Any) -> Any:
+        """Return one of a task's `actions`, or a batch of them, as Gymnasium takes it."""
+        if box := self.box_actions:
+            return np.asarray(actions, np.float32).reshape((*np.shape(actions)[:-1], *box.shape))
+        return self.first_action + actions
+
+    @property
     def env_kwargs(self) -> dict[str, Any]:
         """The user's keyword arguments for `gymnasium.make`."""
         return decode_env_kwargs(self.stored_kwargs)
 
     def __post_init__(self) -> None:
         encode_env_kwargs(self.env_kwargs)  # refuses invalid ones in a file
-        if isinstance(self.observations, BoxObservations):
+        if isinstance(self.observations, BoxObservations) or self.box_actions:
             if self.model:
-                raise InputError("a model needs finite observations")
+                raise InputError("a model needs finite observations and actions")
         elif (size := self.observations.space.n * len(self.action_names)) > MAX_TABLE_SIZE:
             raise InputError(
                 f"{self.id} has {size:,} pairs of state and action; the limit is {MAX_TABLE_SIZE:,}"

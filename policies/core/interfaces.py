@@ -106,6 +106,13 @@ class EpsilonDecayConfig(Protocol):
         """If set, the agent's `epsilon` falls to this value, a little after each episode."""
 
 
+@runtime_checkable
+class EarlyStoppingConfig(Protocol):
+    @property
+    def early_stopping(self) -> bool:
+        """Whether the run stops once it no longer improves, and keeps its best policy."""
+
+
 @dataclass
 class Progress:
     """What happened during one call to `Learner.advance`."""
@@ -209,6 +216,12 @@ class Evaluator(Protocol):
 class CompilableEvaluator(Protocol):
     def compile_rollouts(self, policy: Any) -> None:
         """Compile in advance whatever evaluates policies with the model of `policy`."""
+
+
+@runtime_checkable
+class SamplingEvaluator(Protocol):
+    def create_validator(self) -> Evaluator:
+        """Create an evaluator on other episodes, by which a policy can be chosen without bias."""
 
 
 @runtime_checkable

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,7 +23,12 @@ from engine.protocols import implements
 from policies.compilation.compiler import compile_function, is_compilable
 from policies.components.action_values import load_action_values
 from policies.components.vector_environments import create_fast_vector_environment
-from policies.core.interfaces import CompilableEvaluator, Evaluator, ScreeningEvaluator
+from policies.core.interfaces import (
+    CompilableEvaluator,
+    Evaluator,
+    SamplingEvaluator,
+    ScreeningEvaluator,
+)
 from policies.core.policy import Policy
 from policies.evaluation.rollout import (
     Actor,
@@ -61,11 +67,11 @@ class _Probe(NamedTuple):
 
 
 @implements(Evaluator)
-class SampledEvaluator(CompilableEvaluator, ScreeningEvaluator):
+class SampledEvaluator(CompilableEvaluator, SamplingEvaluator, ScreeningEvaluator):
     """A score of 1 is the task's `optimal_return` if it has one, or else its `solved_return`."""
 
     def __init__(self, task: Task) -> None:
-        self._task = task
+        self._task, self._seed = task, SEED
         self._environment = environment = task.create_evaluation_environment()
         self._masked = environment if isinstance(environment, MaskedEnvironment) else None
         self._is_compilable = is_compilable(environment) and not self._masked
@@ -81,6 +87,12 @@ class SampledEvaluator(CompilableEvaluator, ScreeningEvaluator):
         if self._masked:
             return None
         return create_fast_vector_environment(self._task, EPISODE_COUNT, for_evaluation=True)
+
+    def create_validator(self) -> Evaluator:
+        _ = self.scale  # both evaluators score on the same one
+        validator = copy(self)
+        validator._seed += 1
+        return validator
 
     def compile_rollouts(self, policy: Policy) -> None:
         """Compile for the model of `policy`, if it and the environment allow that."""
@@ -110,7 +122,7 @@ class SampledEvaluator(CompilableEvaluator, ScreeningEvaluator):
             select_actions,
             self._vector_environment,
             EPISODE_COUNT,
-            np.random.default_rng(SEED),
+            np.random.default_rng(self._seed),
             max_return=optimum or 0.0,
             max_regret=max_regret,
         )
@@ -160,7 +172,7 @@ class SampledEvaluator(CompilableEvaluator, ScreeningEvaluator):
         run: Callable[..., tuple[float, int, bool]] = run_episode,
     ) -> Floats:
         """Return a row for each episode: its return, its length, and 1 if it terminated."""
-        rng, step_count = np.random.default_rng(SEED), 0
+        rng, step_count = np.random.default_rng(self._seed), 0
         episodes: list[tuple[float, int, bool]] = []
         while len(episodes) < size.episode_count or step_count < size.step_count:
             episodes.append(run(actor, environment, self._task.max_steps, rng))
@@ -177,7 +189,7 @@ class SampledEvaluator(CompilableEvaluator, ScreeningEvaluator):
             lambda observations, rng: space.sample_batch(len(observations), rng),
             self._vector_environment,
             EPISODE_COUNT,
-            np.random.default_rng(SEED),
+            np.random.default_rng(self._seed),
         )
         assert episodes is not None
         return episodes
@@ -185,7 +197,7 @@ class SampledEvaluator(CompilableEvaluator, ScreeningEvaluator):
     @cached_property
     def _probe(self) -> _Probe:
         """The result of repeating actions, which stands for the unknown best way to stall."""
-        rng = np.random.default_rng(SEED)
+        rng = np.random.default_rng(self._seed)
         stalling_return, survival_reward = -math.inf, 0.0
         space = self._task.action_space
         for action in (
@@ -213,5 +225,5 @@ class SampledEvaluator(CompilableEvaluator, ScreeningEvaluator):
         return None
 
     def _compile_episode(self, actor: GreedyActor) -> Callable[..., tuple[float, int, bool]]:
-        rng = np.random.default_rng(SEED)
+        rng = np.random.default_rng(self._seed)
         return compile_function(run_episode, actor, self._environment, self._task.max_steps, rng)

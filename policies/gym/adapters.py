@@ -16,10 +16,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from numpy.random import Generator
 
 from engine import InputError
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Bools, Floats
 from engine.environments.interfaces import (
+    Action,
+    Actions,
     AutoResetVectorEnvironment,
-    Discrete,
     Observation,
     Observations,
 )
@@ -89,9 +90,9 @@ class GymEnvironment:
     def __init__(self, env: Env, description: GymDescription) -> None:
         self.env = env
         self.observation_space = description.observations.space
-        self.action_space = Discrete(len(description.action_names))
+        self.action_space = description.action_space
         self._encode_observation = description.observations.encode_observation
-        self._first_action = description.first_action
+        self._decode_action = description.decode_actions
         self._seeding_rng: Generator | None = None
 
     def reset(self, rng: Generator) -> Observation:
@@ -99,8 +100,8 @@ class GymEnvironment:
         self._seeding_rng = rng
         return self._encode_observation(self.env.reset(seed=seed)[0])
 
-    def step(self, action: int, rng: Generator) -> tuple[Observation, float, bool, bool]:
-        observation, reward, terminated, truncated, _ = self.env.step(self._first_action + action)
+    def step(self, action: Action, rng: Generator) -> tuple[Observation, float, bool, bool]:
+        observation, reward, terminated, truncated, _ = self.env.step(self._decode_action(action))
         state = self._encode_observation(observation)
         return state, float(reward), bool(terminated), bool(truncated and not terminated)
 
@@ -133,9 +134,9 @@ class GymVectorEnvironment(AutoResetVectorEnvironment):
     a step is not a transition, so `pending_resets` marks it beforehand.
     """
 
-    def __init__(self, env: VectorEnv[Any, Any, Any], first_action: int) -> None:
+    def __init__(self, env: VectorEnv[Any, Any, Any], description: GymDescription) -> None:
         self._env = env
-        self._first_action = first_action
+        self._decode_actions = description.decode_actions
         self.pending_resets: Bools = np.zeros(env.num_envs, bool)
 
     def reset(self, mask: Bools, rng: Generator) -> Observations:
@@ -147,9 +148,9 @@ class GymVectorEnvironment(AutoResetVectorEnvironment):
             self.pending_resets = ~mask
         return self._observations
 
-    def step(self, actions: Ints, rng: Generator) -> tuple[Observations, Floats, Bools, Bools]:
+    def step(self, actions: Actions, rng: Generator) -> tuple[Observations, Floats, Bools, Bools]:
         observations, rewards, terminated, truncated, _ = self._env.step(
-            actions + self._first_action
+            self._decode_actions(actions)
         )
         self._observations = self._flatten_observations(observations)
         self.pending_resets = terminated | truncated
@@ -177,4 +178,4 @@ def make_vector_environment(
         or vector_env.single_observation_space != env.observation_space
     ):
         return None
-    return GymVectorEnvironment(vector_env, description.first_action)
+    return GymVectorEnvironment(vector_env, description)

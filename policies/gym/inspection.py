@@ -15,6 +15,7 @@ from policies.core.gym_arguments import EnvKwargs, decode_env_kwargs, encode_env
 from policies.core.gym_description import (
     MAX_ACTIONS,
     MAX_BOX_SIZE,
+    BoxActions,
     BoxObservations,
     FiniteObservations,
     GymDescription,
@@ -47,26 +48,17 @@ def _create_description(id: str, module: str, kwargs_json: str) -> GymDescriptio
         _check_behavior(id, module, env_kwargs)
     with make_env(id, module, decode_env_kwargs(stored_kwargs)) as env:
         assert env.spec
-        actions = env.action_space
-        if not isinstance(actions, spaces.Discrete) or actions.n > MAX_ACTIONS:
-            raise InputError(
-                f"{id} has the action space {_name_space(actions)}; only a Discrete one of at "
-                f"most {MAX_ACTIONS:,} actions is supported"
-            )
-        first_action = int(actions.start)
         # Arguments can change the rewards or the difficulty, for which the threshold was set.
         threshold = None if env_kwargs else env.spec.reward_threshold
-        names = _ACTION_NAMES.get(type(env.unwrapped)) if _has_own_spaces(env) else None
         description = GymDescription(
             id=env.spec.id,  # with its version, if `id` has none
             observations=_describe_observations(env, id),
-            action_names=names or tuple(f"action {first_action + n}" for n in range(actions.n)),
-            first_action=first_action,
+            **_describe_actions(env, id),
             max_steps=env.spec.max_episode_steps,
             reward_threshold=None if threshold is None else float(threshold),
             stored_kwargs=stored_kwargs,
         )
-        model = read_model(env)
+        model = None if description.box_actions else read_model(env)
         if model and is_true_model(model, env, description):
             is_stochastic = (model.probabilities.max(axis=2) < 1).any()
             description = replace(
@@ -128,7 +120,8 @@ def check_description(saved: GymDescription, module: str) -> None:
         layout = (
             len(observations.low) if isinstance(observations, BoxObservations) else observations
         )
-        return layout, len(description.action_names), description.first_action, description.model
+        actions = len(description.action_names), description.first_action, description.box_actions
+        return layout, actions, description.model
 
     if get_layout(saved) != get_layout(describe_environment(saved.id, module, saved.env_kwargs)):
         raise InputError(f"the spaces or the model of {saved.id} differ from those of this run")
@@ -143,6 +136,26 @@ def _name_space(space: spaces.Space[Any]) -> str:
     if isinstance(space, spaces.Box):
         return f"Box of shape {space.shape}"
     return str(space) if isinstance(space, spaces.Discrete) else type(space).__name__
+
+
+def _describe_actions(env: Env, id: str) -> dict[str, Any]:
+    """Return the fields of `GymDescription` that describe the actions of `env`."""
+    space = env.action_space
+    if isinstance(space, spaces.Discrete) and space.n <= MAX_ACTIONS:
+        start = int(space.start)
+        names = _ACTION_NAMES.get(type(env.unwrapped)) if _has_own_spaces(env) else None
+        numbers = tuple(f"action {start + index}" for index in range(space.n))
+        return {"action_names": names or numbers, "first_action": start}
+    if isinstance(space, spaces.Box) and space.dtype.kind == "f" and space.low.size <= MAX_ACTIONS:
+        if not (np.abs([space.low, space.high]) <= UNBOUNDED).all():
+            raise InputError(f"{id} has actions without bounds; give its Box a low and a high")
+        low, high = (tuple(each.ravel().tolist()) for each in (space.low, space.high))
+        numbers = tuple(f"action {index}" for index in range(len(low)))
+        return {"action_names": numbers, "box_actions": BoxActions(low, high, space.shape)}
+    raise InputError(
+        f"{id} has the action space {_name_space(space)}; supported are a Discrete one of at most "
+        f"{MAX_ACTIONS:,} actions, and a Box of as many floats"
+    )
 
 
 def _describe_observations(env: Env, id: str) -> FiniteObservations | BoxObservations:

@@ -24,4 +24,4 @@ class GymPolicy(Policy):
         """Return the greedy action for `observation`, both in the environment's own encoding."""
         assert self.gym
         state = self.gym.observations.encode_observation(observation)
-        return self.gym.first_action + self.select_task_action(state, mask)
+        return self.gym.decode_actions(self.select_task_action(state, mask))

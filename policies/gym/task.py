@@ -1,4 +1,4 @@
-"""Any Gymnasium environment with discrete actions, as a task."""
+"""Any Gymnasium environment as a task."""
 
 import re
 from copy import deepcopy
@@ -51,8 +51,8 @@ class GymTask(Task):
         return self.gym.observations.space
 
     @cached_property
-    def action_space(self) -> Discrete:
-        return Discrete(len(self.gym.action_names))
+    def action_space(self) -> Space:
+        return self.gym.action_space
 
     @property
     def action_names(self) -> tuple[str, ...]:

@@ -37,4 +37,15 @@ def _create_presets(**settings: Value) -> dict[str, Preset]:
 DETERMINISTIC = _create_presets(episodes=100_000, until=1.0, step_size=1.0, epsilon=0.2)
 STOCHASTIC = _create_presets(episodes=500_000, until=1.0, step_size=0.01, epsilon=0.3)
 DISCRETE = _create_presets(episodes=100_000, until=1.0, step_size=0.02, epsilon=0.3)
-CONTINUOUS = {"dqn": _DQN}
+# For an environment that nobody has tuned for. The budget is only a limit.
+_PPO = dict(
+    steps=600_000,
+    until=1.0,
+    early_stopping=True,
+    learning_rate=0.003,
+    rollout_length=128,
+    batch=512,
+    epochs=6,
+)
+CONTINUOUS = {"ppo": Preset("ppo", _PPO | dict(entropy_weight=0.01)), "dqn": _DQN}
+BOX_ACTIONS = {"ppo": Preset("ppo", _PPO | dict(noise_correlation=0.8))}

@@ -29,6 +29,7 @@ class StopReason(StrEnum):
     COMPLETED = "completed"
     REACHED_SCORE = "reached its score"
     CONVERGED = "converged"
+    STOPPED_IMPROVING = "stopped improving"
     STOPPED = "stopped"
     DIVERGED = "diverged"
 

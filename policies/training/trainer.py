@@ -20,6 +20,7 @@ from policies.core.checkpoint import Checkpoint, CheckpointInfo
 from policies.core.interfaces import (
     CompilableEvaluator,
     CompilableLearner,
+    EarlyStoppingConfig,
     EditableLearner,
     ParallelLearner,
     PreviewingLearner,
@@ -31,6 +32,7 @@ from policies.core.policy import Policy
 from policies.core.update_trace import UpdateTrace
 from policies.runs.run import Change, Run, RunInfo, StopReason
 from policies.runs.stored_models import AnyModel
+from policies.training.early_stopping import EarlyStopping
 from policies.training.history import History, Totals, thin_checkpoints
 from policies.training.job import Job, get_metric_name
 from policies.training.schedule import EpisodeSchedule, StepSchedule
@@ -76,6 +78,10 @@ class Trainer:
                 self._evaluator = job.create_evaluator(job.task, self.learner)
         if isinstance(self._evaluator, CompilableEvaluator):  # compilation is not part of `seconds`
             self._evaluator.compile_rollouts(self.get_policy())
+        self._early_stopping = None
+        if isinstance(job.config, EarlyStoppingConfig) and job.config.early_stopping:
+            self._early_stopping = EarlyStopping(self._evaluator)
+            self._evaluator = self._early_stopping.validator
         learner, interval = self.learner, self._evaluator.episode_interval
         self._environment_count = (
             learner.environment_count if isinstance(learner, ParallelLearner) else 1
@@ -234,6 +240,10 @@ class Trainer:
         if self.stop_reason == StopReason.DIVERGED:
             last = max(reversed(checkpoints), key=lambda checkpoint: checkpoint.info.rank)
             rows = [row for row in rows if row["updates"] <= last.info.updates] or rows[:1]
+        elif (stopping := self._early_stopping) and stopping.best:
+            best = stopping.best.policy
+            last = self._create_checkpoint(best, stopping.evaluator.evaluate_policy(best))
+            rows = [*rows, self.get_row(last.info)]
         elif self.step_count == self._evaluated_step:
             last = checkpoints[-1]
         elif self._is_abandoned:
@@ -311,12 +321,17 @@ class Trainer:
             elif checkpoint := self._evaluate_unless_skipped():
                 history.add_checkpoint(checkpoint)
                 self._evaluated_step, self._evaluated_position = self.step_count, self._position
+            has_stalled = self._early_stopping and self._early_stopping.add_checkpoint(
+                history.checkpoints[-1], self.progress
+            )
             if has_converged:
                 self.stop_reason = StopReason.CONVERGED
             elif until and (self.score or 0) >= until and self.update_count:
                 self.stop_reason = StopReason.REACHED_SCORE
             elif self._position >= self._schedule.total:
                 self.stop_reason = StopReason.COMPLETED
+            elif has_stalled:
+                self.stop_reason = StopReason.STOPPED_IMPROVING
         history.rows.append(self.get_row())
         self._totals = Totals()
 

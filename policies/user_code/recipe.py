@@ -27,6 +27,10 @@ def create_agent_recipe(environment: EnvironmentSpec, agent: UserAgent) -> Recip
     An argument that is named like a setting of every run, such as `episodes`, receives it.
     """
     name = agent.source.name
+    if "box-control" in environment.provides:
+        raise InputError(
+            f"{name} cannot train on {environment.label}, whose actions are continuous"
+        )
     if not fits_user_agent(environment):
         raise InputError(
             f"{name} cannot train on {environment.label}, where no single agent selects the actions"
