@@ -24,7 +24,6 @@ from policies.core.model import Weights
 from policies.core.update_trace import Equation, UpdateTrace
 from policies.models.network import CRITIC
 
-MAX_GRADIENT_NORM = 0.5
 _METRIC_SAMPLE_COUNT = 256
 
 
@@ -87,8 +86,8 @@ class ActorCriticLearner(RolloutLearner):
             **distribution.weights,
         )
         self.parameters.load_weights(weights)
-        self._weights = [*actor.parameters(), *critic.parameters(), *distribution.weights.values()]
-        self.optimizer = self.create_optimizer(self._weights, beta2=0.99)
+        trained = [*actor.parameters(), *critic.parameters(), *distribution.weights.values()]
+        self.optimizer = self.create_optimizer(trained, beta2=0.99)
         self.decay_rate_linearly = config.anneal
         self._values = OutputNormalizer(value_layer, is_continued=bool(weights))
         self._inputs = None
@@ -127,9 +126,6 @@ class ActorCriticLearner(RolloutLearner):
         return (
             nn.functional.mse_loss(self.critic(states)[:, 0], returns) / self._values.deviation**2
         )
-
-    def clip_gradient(self) -> None:
-        nn.utils.clip_grad_norm_(self._weights, MAX_GRADIENT_NORM, foreach=True)
 
     def finish_rollout(self, samples: Samples) -> dict[str, float]:
         """Adapt the inputs' scale to `samples`, and return the metrics that every method has."""

@@ -55,7 +55,6 @@ class A2C(ActorCriticLearner):
         )
         self.optimizer.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
-        self.clip_gradient()
         self.optimizer.step()
         progress.add_update(value_loss.item())
         progress.metrics.append(self.finish_rollout(samples))

@@ -84,7 +84,6 @@ class PPO(ActorCriticLearner):
                 loss = loss - config.entropy_weight * distribution.compute_entropy(outputs)
             self.optimizer.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
-            self.clip_gradient()
             self.optimizer.step()
             progress.add_update(value_loss.item())
 
