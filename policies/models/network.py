@@ -69,6 +69,10 @@ class Network(Model, frozen=True, tag="network", omit_defaults=True):
     def has_values(self) -> bool:
         return not self.is_continuous
 
+    @property
+    def has_critic(self) -> bool:
+        return any(branch.name == CRITIC for branch in self.branches)
+
     def get_weight_shapes(self) -> Shapes:
         layer_lists = {"": self.layers} | {f"{each.name}.": each.layers for each in self.branches}
         return {
@@ -105,7 +109,7 @@ class Network(Model, frozen=True, tag="network", omit_defaults=True):
 
     def compute_state_values(self, weights: Weights, observations: Observations) -> Floats | None:
         """Return the critic's estimate for each of `observations`, or None without a critic."""
-        if all(branch.name != CRITIC for branch in self.branches):
+        if not self.has_critic:
             return None
         return self.compute_outputs(weights, observations, CRITIC)[:, 0]
 

@@ -10,6 +10,8 @@ from tui.views.text import TextView
 
 _GRID = "tui.views.grid:GridView"
 _CAR = "tui.views.mountain_car:MountainCarView"
+_PENDULUM = "tui.views.pendulum:PendulumView"
+_ACROBOT = "tui.views.acrobot:AcrobotView"
 _POLE = "tui.views.cartpole:CartPoleView"
 
 # By the id of an environment or, failing that, by one of its capabilities.
@@ -32,6 +34,11 @@ VIEWS = {
     "cartpole": _POLE,
     "gym:CartPole-v0": _POLE,
     "gym:CartPole-v1": _POLE,
+    "pendulum": _PENDULUM,
+    "gym:Pendulum-v1": _PENDULUM,
+    "acrobot": _ACROBOT,
+    "gym:Acrobot-v1": _ACROBOT,
+    "lunar-lander": "tui.views.lunar_lander:LunarLanderView",
 }
 
 

@@ -2,8 +2,10 @@
 
 import math
 
+import numpy as np
 from textual.color import Color
 
+from engine.arrays import Floats
 from engine.environments.interfaces import Observation
 from policies.gym.cartpole import RANGES
 from tui.drawing.canvas import Canvas
@@ -15,8 +17,7 @@ MAX_POSITION, _, MAX_ANGLE, _ = RANGES
 
 
 class CartPoleView(PhysicsView):
-    axes = Axis("angle", 2, -MAX_ANGLE, MAX_ANGLE), Axis("angular velocity", 3, -2, 2)
-    dimension_count = 4
+    axes = Axis("angle", -MAX_ANGLE, MAX_ANGLE), Axis("angular velocity", -2, 2)
     action_symbols = "←→ "
     action_names = ("left", "right")
     watch_speed = 50  # a step is 0.02 s
@@ -25,6 +26,13 @@ class CartPoleView(PhysicsView):
 
     def get_outcome_colors(self, palette: Palette) -> tuple[Color, Color, Color]:
         return palette.success, palette.error, palette.success  # the step limit is the aim
+
+    def create_states(self, across: Floats, up: Floats) -> Floats:
+        zeros = np.zeros_like(up)  # the cart is still, in the middle
+        return np.stack([zeros, zeros, across, up], axis=-1)
+
+    def locate_state(self, state: Observation) -> tuple[float, float]:
+        return state[2], state[3]
 
     def select_idle_action(self, last_action: int, idle_count: int) -> int:
         """Alternate the pushes between keys so that they cancel, since the cart cannot coast."""

@@ -13,10 +13,9 @@ from tui.views.physics import Axis, PhysicsView
 
 class MountainCarView(PhysicsView):
     axes = (
-        Axis("position", 0, MIN_POSITION, MAX_POSITION),
-        Axis("velocity", 1, -MAX_SPEED, MAX_SPEED),
+        Axis("position", MIN_POSITION, MAX_POSITION),
+        Axis("velocity", -MAX_SPEED, MAX_SPEED),
     )
-    dimension_count = 2
     action_symbols = "←·→ "
     action_names = ("left", "coast", "right")
     watch_speed = 30

@@ -1,19 +1,20 @@
-"""What the car and the pole share: an animation, and a map of the policy over two dimensions."""
+"""What the simulated machines share: an animation, and a map of the policy over two dimensions."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.environments.interfaces import Observation
+from engine.environments.interfaces import Action, Observation
 from policies.core.policy import Policy
 from policies.core.update_trace import StepScene
 from policies.training.messages import ProgressReport
 from tui.drawing.canvas import Canvas
 from tui.drawing.heat import MAX_HEAT, create_heat_colors
 from tui.evaluation_text import format_return
+from tui.views.live_episode import LiveEpisode
 from tui.views.policy_values import get_preview_policy, get_quantity_name, tabulate_policy
 from tui.views.text import EpisodeFrame, TextView
 
@@ -24,12 +25,11 @@ _HEAT_STEP = 3  # fewer levels make longer runs of one style, which are cheaper 
 
 class Axis(NamedTuple):
     name: str
-    dimension: int
     low: float
     high: float
 
-    def get_index(self, state: Observation, count: int) -> int:
-        fraction = (state[self.dimension] - self.low) / (self.high - self.low)
+    def get_index(self, value: float, count: int) -> int:
+        fraction = (value - self.low) / (self.high - self.low)
         return min(count - 1, max(0, int(fraction * count)))
 
     def get_centers(self, count: int) -> Floats:
@@ -39,20 +39,37 @@ class Axis(NamedTuple):
 class PhysicsView(TextView):
     """The base class of the car's and the pole's views, which implement `draw_scene`."""
 
-    axes: tuple[Axis, Axis]  # across and up the map; the other dimensions are 0
-    dimension_count: int
-    action_symbols: str
+    axes: tuple[Axis, Axis]  # across and up the map
+    action_symbols: str  # a continuous action has three: for low, middling and high
+    plays_while_training = False  # whether Train shows a `LiveEpisode`
+    hidden_state: Any = None  # of the frame that is being drawn
 
-    def draw_scene(self, canvas: Canvas, state: Observation | None, action: int | None) -> None:
+    def create_states(self, across: Floats, up: Floats) -> Floats:
+        """Return the states that the map shows at the points with these coordinates."""
+        return np.stack([across, up], axis=-1)
+
+    def locate_state(self, state: Observation) -> tuple[float, float]:
+        """Return the coordinates of `state` on the map."""
+        return state[0], state[1]
+
+    @cached_property
+    def _live_episode(self) -> LiveEpisode:
+        return LiveEpisode(self)
+
+    def draw_scene(self, canvas: Canvas, state: Observation | None, action: Action | None) -> None:
         """Draw `state`, or the scene at rest for None, with the `action` that led to it."""
         raise NotImplementedError
 
     def draw_preview(self, canvas: Canvas, report: ProgressReport | None) -> None:
-        self._draw_panels(
-            canvas, report.state if report else None, None, get_preview_policy(report)
-        )
+        policy, state, action = get_preview_policy(report), report and report.state, None
+        if policy and report and report.progress < 1 and self.plays_while_training:
+            episode = self._live_episode
+            episode.advance_to_now(policy)
+            state, action, self.hidden_state = episode.state, episode.action, episode.hidden_state
+        self._draw_panels(canvas, state, action, policy)
 
     def draw_state(self, canvas: Canvas, frame: EpisodeFrame) -> None:
+        self.hidden_state = frame.hidden_state
         action = frame.transitions[-1].action if frame.transitions else None
         self._draw_panels(canvas, frame.state, action, frame.policy)
 
@@ -63,7 +80,11 @@ class PhysicsView(TextView):
         return True
 
     def _draw_panels(
-        self, canvas: Canvas, state: Observation | None, action: int | None, policy: Policy | None
+        self,
+        canvas: Canvas,
+        state: Observation | None,
+        action: Action | None,
+        policy: Policy | None,
     ) -> None:
         is_small = canvas.height < _MIN_SPLIT_HEIGHT
         if not policy or (is_small and state is not None):
@@ -89,9 +110,7 @@ class PhysicsView(TextView):
         canvas = canvas.create_window(
             (canvas.width - columns * cell_width) // 2, 0, columns * cell_width
         )
-        actions, levels, limits = _compute_map(
-            policy, self.axes, self.dimension_count, columns, rows
-        )
+        actions, levels, limits = _compute_map(self, policy, columns, rows)
         colors = create_heat_colors(palette)
         for y in range(rows):
             x = 0
@@ -101,7 +120,9 @@ class PhysicsView(TextView):
                 text = "".join(self.action_symbols[action].center(cell_width) for _, action in run)
                 x = canvas.write_text(x, y + 1, text, palette.foreground, colors[level])
         if state is not None:
-            x, y = across.get_index(state, columns) * cell_width, rows - up.get_index(state, rows)
+            point = self.locate_state(state)
+            x = across.get_index(point[0], columns) * cell_width
+            y = rows - up.get_index(point[1], rows)
             marker = "●".center(cell_width)
             canvas.write_text(x, y, marker, palette.background, palette.warning, bold=True)
 
@@ -117,14 +138,13 @@ class PhysicsView(TextView):
 
 @lru_cache(maxsize=4)
 def _compute_map(
-    policy: Policy, axes: tuple[Axis, Axis], dimension_count: int, columns: int, rows: int
+    view: PhysicsView, policy: Policy, columns: int, rows: int
 ) -> tuple[list[list[int]], list[list[int]], tuple[float, float] | None]:
     """Return the best actions and the heat levels by [row][column], and the range of values."""
-    across, up = axes
-    states = np.zeros((rows, columns, dimension_count))
-    states[..., across.dimension] = across.get_centers(columns)
-    states[..., up.dimension] = up.get_centers(rows)[::-1, None]
-    preferences, values = tabulate_policy(policy, states.reshape(-1, dimension_count))
+    across, up = view.axes
+    points = np.meshgrid(across.get_centers(columns), up.get_centers(rows)[::-1])
+    states = view.create_states(*points).reshape(rows * columns, -1)
+    preferences, values = tabulate_policy(policy, states)
     actions = preferences.argmax(axis=1)
     actions[np.ptp(preferences, axis=1) == 0] = -1  # the last symbol stands for no preference
     levels: Ints = np.zeros(rows * columns, int)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from engine.arrays import Floats
-from engine.environments.interfaces import Observations
+from engine.environments.interfaces import Box, Observations
 from policies.core.policy import Policy
-from policies.models.network import Network
+from policies.models.network import CRITIC, Network
 from policies.models.softmax import Softmax
 from policies.models.state_values import StateValues
 from policies.training.messages import ProgressReport
@@ -25,6 +25,8 @@ def _is_softmax(policy: Policy) -> bool:
 
 def get_quantity_name(policy: Policy) -> str:
     """Return the name of what the second result of `tabulate_policy` holds for `policy`."""
+    if isinstance(policy.model, Network) and policy.model.has_critic:
+        return "value"
     if not policy.model.has_values:
         return "no values"
     return "probability" if _is_softmax(policy) else "value"
@@ -33,10 +35,17 @@ def get_quantity_name(policy: Policy) -> str:
 def tabulate_policy(policy: Policy, states: Observations) -> tuple[Floats, Floats]:
     """Return the action preferences of `policy` in each of `states`, and a number for each state.
 
-    That number is its value; for a softmax policy, the highest probability; or NaN without values.
+    That number is its value; for a softmax policy with no critic, the highest probability; or NaN without values.
     """
-    preferences = policy.model.compute_batch_values(policy.weights, states)
+    model = policy.model
+    if isinstance(policy.action_space, Box):  # rank the nearest of low, middling and high first
+        choices = np.linspace(policy.action_space.low[0], policy.action_space.high[0], 3)
+        preferences = -np.abs(model.select_actions(policy.weights, states)[:, :1] - choices)
+    else:
+        preferences = model.compute_batch_values(policy.weights, states)
     highest = preferences.max(axis=1)
+    if isinstance(model, Network) and model.has_critic:
+        return preferences, model.compute_outputs(policy.weights, states, CRITIC)[:, 0]
     if not policy.model.has_values:
         return preferences, np.full(len(states), np.nan)
     if _is_softmax(policy):

@@ -38,11 +38,22 @@ from tui.screens.train.setup import TrainingSetup
 DrawFunction = Callable[[TrainingSetup, RunController, Canvas], None]
 
 
-_CURVE_TITLES = {"rms_error": "RMS error", "episode_steps": "Steps per episode"}
+_CURVE_TITLES = {
+    "rms_error": "RMS error",
+    "approximate_kl": "Approximate KL",
+    "episode_steps": "Steps per episode",
+}
 _CURVE_SUBJECTS = {
     "episode_steps": "the length of each training episode",
     "return": "the sum of an episode's rewards",
     "rms_error": "how far its values are from the true ones",
+}
+_HEALTHY_METRICS = {
+    "entropy": "How random the policy is. Healthy: it falls slowly. A sudden drop ends exploration.",
+    "approximate_kl": "How far an update moves the policy. Healthy: mostly below 0.03.",
+    "clip_fraction": "The share of ratios beyond the clip. Healthy: about 0.05 to 0.3.",
+    "explained_variance": "How much of the returns the critic predicts. Healthy: it rises towards 1.",
+    "temperature": "The weight of entropy against reward. Healthy: it falls, then levels off.",
 }
 
 
@@ -90,6 +101,10 @@ def draw_curve(
             canvas.subtitle = describe_ending(row)
     elif measure != "return":  # the learner's own
         canvas.title += f" {row[measure]:.3g}"
+        if advice := _HEALTHY_METRICS.get(measure):
+            canvas = canvas.create_window(
+                0, canvas.write_paragraph(0, advice, canvas.palette.muted)
+            )
     else:
         canvas.title = describe_return(row).capitalize() or canvas.title
         score = "" if math.isnan(row["score"]) else f"score {format_percent(row['score'])}"

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from engine.environments.interfaces import Box
+from policies.models.network import Network
 from policies.models.q_table import PlannedTable
 from tui.drawing.canvas import Canvas, truncate_text
 from tui.drawing.heat import format_values
@@ -16,7 +17,7 @@ from tui.formats import format_count
 from tui.screens.shared.agent_panel import describe_training, draw_agent_header
 from tui.screens.watch.episode_session import EpisodeSession
 from tui.screens.watch.panels import START_HINT, draw_action_bars, draw_episode_header
-from tui.views.policy_values import is_prediction
+from tui.views.policy_values import is_prediction, tabulate_policy
 from tui.views.text import ARROW_KEYS, TextView
 
 _MIN_NAMED_BUTTON_WIDTH = 9
@@ -47,6 +48,10 @@ def draw_actions(session: EpisodeSession, canvas: Canvas) -> None:
     elif view and session.is_ready:
         draw = _draw_action_values if session.has_discrete_actions else _draw_action_components
         draw(session, view, canvas, index)
+        policy = session.agent.policy
+        if policy and isinstance(model := policy.model, Network) and model.has_critic:
+            value = tabulate_policy(policy, np.array([session.steps[index].state]))[1][0]
+            canvas.subtitle = canvas.subtitle or f"critic's value {format_return(round(value, 1))}"
 
 
 def _draw_action_components(

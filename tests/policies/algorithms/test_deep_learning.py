@@ -1,0 +1,118 @@
+"""The neural algorithms on tiny tasks whose answers are known, and on Gymnasium's interface."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+
+from engine.environments.interfaces import Box, Discrete, Task
+from engine.settings import define_setting
+from policies import load, registry
+from policies.evaluation.sampled import SampleSize
+from policies.policy_file import read_run
+from policies.runs.run import StopReason
+from policies.training import train
+from tests.support import save_run
+
+
+class SingleStep:
+    """Pays 1 and ends at once. At discount 0.5, that is worth 1 if terminated and 2 if truncated."""
+
+    observation_space = Box(np.array([-1.0]), np.array([1.0]))
+
+    def __init__(self, action_space, terminates):
+        self.action_space, self.terminates = action_space, terminates
+
+    def reset(self, rng):
+        return rng.uniform(-1, 1, 1)
+
+    def step(self, action, rng):
+        return self.reset(rng), 1.0, self.terminates, not self.terminates
+
+
+@dataclass(frozen=True, kw_only=True)
+class SingleStepTask(Task):
+    terminates: bool = define_setting(True, "Whether an episode terminates, or is truncated.")
+    continuous: bool = define_setting(False, "Whether the actions are continuous.")
+
+    def create_environment(self):
+        space = SingleStep.observation_space if self.continuous else Discrete(2)
+        return SingleStep(space, self.terminates)
+
+
+class BadlyScaledDial(gymnasium.Env):
+    """The best action is the observation's distance from 5,000, in thousandths."""
+
+    observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (1,), np.float64)
+    action_space = gymnasium.spaces.Box(2.0, 4.0, (1, 1))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.target = self.np_random.uniform(2, 4)
+        return np.array([5000 + self.target / 1000]), {}
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        reward = -1e6 * float(action.item() - self.target) ** 2
+        return np.array([5000.003]), reward, True, False, {}
+
+
+@pytest.fixture(autouse=True)
+def register_tasks():
+    capabilities = ("continuous", "control", "box-control")
+    registry.register_environment("single", f"{__name__}:SingleStepTask", capabilities, "A step.")
+    registry.register_environment("dial", "tests.extension:DialTask", capabilities[::2], "A dial.")
+    yield
+    del registry.ENVIRONMENTS["single"], registry.ENVIRONMENTS["dial"]
+
+
+SETTINGS = {
+    "neural-reinforce": dict(steps=2400),
+    "a2c": dict(steps=4800, rollout_length=1),
+    "ppo": dict(steps=2400, rollout_length=4),
+    "pqn": dict(steps=4800, rollout_length=2, reward_scale=1.0),
+    "sac": dict(steps=1200, batch=32, reward_scale=1.0, temperature=1e-6, target_rate=0.2),
+}
+
+
+@pytest.mark.parametrize(("terminates", "expected"), [(True, 1), (False, 2)])
+@pytest.mark.parametrize("recipe", SETTINGS)
+def test_only_a_truncated_episode_bootstraps(recipe, terminates, expected):
+    settings = SETTINGS[recipe] | dict(discount=0.5, hidden_size=8, learning_rate=0.02)
+    policy = train(
+        "single", recipe, terminates=terminates, continuous=recipe == "sac", **settings
+    ).policy
+    branch = {"pqn": "", "sac": "q1"}.get(recipe, "critic")
+    inputs = np.zeros((1, 2 if recipe == "sac" else 1))
+    value = policy.model.compute_outputs(policy.weights, inputs, branch).max()
+    assert value == pytest.approx(expected, abs=0.2)
+
+
+@pytest.mark.parametrize("recipe", ["neural-reinforce", "a2c", "ppo", "sac"])
+def test_continuous_actions_are_learned(recipe):
+    run = train("dial", recipe, **SETTINGS[recipe], hidden_size=16, learning_rate=0.02)
+    assert run.info.evaluation["mean_return"] > -0.05  # the best constant action gets -1/3
+
+
+def test_the_default_for_gymnasium_copes_with_bad_scales_and_keeps_its_best_policy(monkeypatch):
+    spec = gymnasium.envs.registration.EnvSpec("BadlyScaledDial-v0", BadlyScaledDial)
+    monkeypatch.setitem(gymnasium.registry, spec.id, spec)
+    monkeypatch.setattr("policies.evaluation.sampled.SCREENING_SIZE", SampleSize(50))
+    run = train(f"gym:{spec.id}", steps=6000, rollout_length=8, hidden_size=16)
+    assert run.info.evaluation["mean_return"] > -3e4
+    action = load(save_run(run, Path("run"))).select_action([5000.0035])
+    assert action.shape == (1, 1)
+    assert action.item() == pytest.approx(3.5, abs=0.3)
+    # The best policy was chosen on other episodes than those that `eval` samples.
+    info = read_run("run").info
+    metrics = info.environment_spec.create_evaluator(info.create_task()).evaluate_policy(run.policy)
+    assert metrics["mean_return"] == info.evaluation["mean_return"]
+    assert metrics["mean_return"] not in run.metrics["mean_return"][:-1]
+
+
+def test_a_run_that_no_longer_improves_stops_after_a_third_of_its_budget():
+    run = train("single", "ppo", steps=3000, early_stopping=True, hidden_size=4)
+    assert run.info.stop_reason == StopReason.STOPPED_IMPROVING
+    assert 1000 <= run.metrics["steps"][-1] < 1500
