@@ -16,6 +16,8 @@ from engine.arrays import Floats
 from engine.compilable import compilable
 from engine.environments.interfaces import Box, Discrete, Observation, Task
 from engine.environments.physics import round_to_float32, wrap_angle
+from engine.environments.tabular import MAX_EPISODE_STEPS
+from engine.environments.tabular_task import define_max_moves
 
 MAX_UPPER_SPEED, MAX_LOWER_SPEED = 4 * math.pi, 9 * math.pi
 GRAVITY = 9.8
@@ -69,6 +71,7 @@ def integrate_step(joints: Joints, torque: float) -> Joints:
 
 
 class Acrobot(NamedTuple):
+    max_steps: int
     episode: Floats  # the `Joints`, and the steps taken so far
 
     @property
@@ -95,7 +98,7 @@ class Acrobot(NamedTuple):
         episode[3] = min(max(lower_speed, -MAX_LOWER_SPEED), MAX_LOWER_SPEED)
         episode[4] += 1
         terminated = -math.cos(upper) - math.cos(upper + lower) > GOAL_HEIGHT
-        truncated = bool(episode[4] >= MAX_STEPS) and not terminated
+        truncated = bool(episode[4] >= self.max_steps) and not terminated
         return self.get_observation(), 0.0 if terminated else -1.0, terminated, truncated
 
     def get_observation(self) -> State:
@@ -123,8 +126,13 @@ class AcrobotTask(Task):
     max_steps = MAX_STEPS
     action_names = ("left", "coast", "right")
 
+    max_moves: int | None = define_max_moves(MAX_STEPS)
+
     def create_environment(self) -> Acrobot:
-        return Acrobot(np.zeros(5))
+        return Acrobot(self.max_moves or MAX_EPISODE_STEPS, np.zeros(5))
+
+    def create_evaluation_environment(self) -> Acrobot:
+        return Acrobot(MAX_STEPS, np.zeros(5))
 
     def format_observation(self, observation: Observation) -> str:
         upper, lower = map(math.degrees, get_angles(observation))

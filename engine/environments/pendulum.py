@@ -14,6 +14,8 @@ from numpy.random import Generator
 from engine.arrays import Floats
 from engine.environments.interfaces import Box, Observation, Task
 from engine.environments.physics import round_to_float32, wrap_angle
+from engine.environments.tabular import MAX_EPISODE_STEPS
+from engine.environments.tabular_task import define_max_moves
 
 MAX_SPEED, MAX_TORQUE = 8.0, 2.0
 STEP_SECONDS = 0.05
@@ -25,6 +27,7 @@ State = tuple[float, float, float]
 
 
 class Pendulum(NamedTuple):
+    max_steps: int
     episode: Floats  # the angle from upright, the angular velocity, and the steps taken so far
 
     @property
@@ -49,7 +52,7 @@ class Pendulum(NamedTuple):
         speed = min(max(speed + acceleration * STEP_SECONDS, -MAX_SPEED), MAX_SPEED)
         self.episode[0], self.episode[1] = angle + speed * STEP_SECONDS, speed
         self.episode[2] += 1
-        return self.get_observation(), -cost, False, bool(self.episode[2] >= MAX_STEPS)
+        return self.get_observation(), -cost, False, bool(self.episode[2] >= self.max_steps)
 
     def get_observation(self) -> State:
         angle = self.episode[0]
@@ -64,8 +67,13 @@ class PendulumTask(Task):
     max_steps = MAX_STEPS
     action_names = ("torque",)
 
+    max_moves: int | None = define_max_moves(MAX_STEPS)
+
     def create_environment(self) -> Pendulum:
-        return Pendulum(np.zeros(3))
+        return Pendulum(self.max_moves or MAX_EPISODE_STEPS, np.zeros(3))
+
+    def create_evaluation_environment(self) -> Pendulum:
+        return Pendulum(MAX_STEPS, np.zeros(3))
 
     def format_observation(self, observation: Observation) -> str:
         angle = math.degrees(math.atan2(observation[1], observation[0]))

@@ -220,6 +220,9 @@ class CompilableEvaluator(Protocol):
 
 @runtime_checkable
 class SamplingEvaluator(Protocol):
+    def estimate_policy(self, policy: Any) -> dict[str, float]:
+        """Return the metrics of `evaluate_policy` from fewer episodes, for a point of a curve."""
+
     def create_validator(self) -> Evaluator:
         """Create an evaluator on other episodes, by which a policy can be chosen without bias."""
 

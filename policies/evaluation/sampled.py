@@ -57,6 +57,7 @@ class SampleSize(NamedTuple):
 
 # Interpreted episodes are slow, so `EPISODE_COUNT` are sampled only if these many score 1.
 SCREENING_SIZE = SampleSize(10, 5000)
+_ESTIMATE_SIZE = SampleSize(2, 1000)
 
 
 class _Probe(NamedTuple):
@@ -103,6 +104,12 @@ class SampledEvaluator(CompilableEvaluator, SamplingEvaluator, ScreeningEvaluato
 
     def evaluate_policy(self, policy: Policy) -> dict[str, float]:
         return self.evaluate_unless_below(policy, 0) or {}
+
+    def estimate_policy(self, policy: Policy) -> dict[str, float]:
+        if self._is_compilable or self._vector_environment:  # their episodes are cheap
+            return self.evaluate_policy(policy)
+        actor = PolicyActor(policy, self._masked)
+        return self._summarize(self._sample_episodes(actor, self._environment, _ESTIMATE_SIZE))
 
     def evaluate_unless_below(self, policy: Policy, score: float) -> dict[str, float] | None:
         if actor := self._create_compilable_actor(policy):

@@ -100,8 +100,9 @@ class Network(Model, frozen=True, tag="network", omit_defaults=True):
 
     def compute_outputs(self, weights: Weights, inputs: Observations, branch: str = "") -> Floats:
         """Run a batch of `inputs` through `layers`, or through the branch named `branch`."""
-        branches = {each.name: each.layers for each in self.branches}
-        layers = branches[branch] if branch else self.layers
+        layers = self.layers
+        if branch:
+            layers = next(each.layers for each in self.branches if each.name == branch)
         prefix, outputs = branch and f"{branch}.", np.asarray(inputs, np.float32)
         for index, layer in enumerate(layers):
             outputs = layer.apply(outputs, weights, f"{prefix}{index}.")

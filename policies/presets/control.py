@@ -2,8 +2,6 @@
 
 from policies.core.specs import Preset
 
-_REINFORCE = Preset("neural-reinforce", {})
-
 PENDULUM = {
     "ppo": Preset(
         "ppo",

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 SHORT_RUN_EPISODES = 1000  # up to this many, every episode is logged
 _ROW_COUNT = 200  # of the rows that are evenly spaced
+_STEP_EVALUATION_COUNT = 10
 
 
 class EpisodeSchedule:
@@ -22,7 +23,7 @@ class EpisodeSchedule:
     def count_to_next_row(self, position: int) -> int:
         return 1 if self.total <= SHORT_RUN_EPISODES else self._next_evaluation - position
 
-    def claim_evaluation(self, position: int, episode_length: float) -> bool:
+    def claim_evaluation(self, position: int) -> bool:
         """Return whether the row at `position` has an evaluation, and if so plan the next."""
         if is_due := position == self._next_evaluation:
             self._next_evaluation = next(self._evaluations, self.total)
@@ -30,25 +31,27 @@ class EpisodeSchedule:
 
 
 class StepSchedule:
-    """The schedule of a budget of `total` steps, with evenly spaced rows."""
+    """The schedule of a budget of `total` steps, with evenly spaced rows.
 
-    def __init__(self, total: int, episode_interval: int) -> None:
+    A run that `can_stop_early` is evaluated more often at first, since it may end there.
+    """
+
+    def __init__(self, total: int, *, can_stop_early: bool) -> None:
         self.total = total
         self._row_interval = math.ceil(total / _ROW_COUNT)
-        self._episode_interval = episode_interval
-        self._last_evaluation = -math.inf
+        self._can_stop_early = can_stop_early
+        self._next_evaluation = 0
 
     def count_to_next_row(self, position: int) -> int:
         return min(self._row_interval - position % self._row_interval, self.total - position)
 
-    def claim_evaluation(self, position: int, episode_length: float) -> bool:
-        """Return whether the row at `position` has an evaluation, and if so record it.
-
-        An evaluation's cost grows with `episode_length`, the mean length of its episodes.
-        """
-        interval = _get_interval(position, self._episode_interval * episode_length)
-        if is_due := position >= min(self._last_evaluation + interval, self.total):
-            self._last_evaluation = position
+    def claim_evaluation(self, position: int) -> bool:
+        """Return whether the row at `position` has an evaluation, and if so plan the next."""
+        if is_due := position >= min(self._next_evaluation, self.total):
+            interval = self.total // _STEP_EVALUATION_COUNT
+            if self._can_stop_early:
+                interval = min(interval, max(position // 3, self.total // 50))
+            self._next_evaluation = position + interval - self._row_interval // 2
         return is_due
 
 

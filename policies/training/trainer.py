@@ -25,6 +25,7 @@ from policies.core.interfaces import (
     ParallelLearner,
     PreviewingLearner,
     Progress,
+    SamplingEvaluator,
     ScreeningEvaluator,
 )
 from policies.core.metrics import OUTCOME_METRICS, Row, stack_rows, to_optional
@@ -87,7 +88,7 @@ class Trainer:
             learner.environment_count if isinstance(learner, ParallelLearner) else 1
         )
         self._schedule = (
-            StepSchedule(job.config.steps, interval)
+            StepSchedule(job.config.steps, can_stop_early=self._can_stop_early)
             if job.config.steps
             else EpisodeSchedule(job.config.episodes, interval, job.start_episode)
         )
@@ -101,6 +102,10 @@ class Trainer:
         if self.job.config.steps:
             return self.step_count * self._environment_count
         return self.episode_count
+
+    @property
+    def _can_stop_early(self) -> bool:
+        return bool(self.job.config.until or self._early_stopping)
 
     @property
     def progress(self) -> float:
@@ -313,8 +318,7 @@ class Trainer:
 
     def _log_row(self, *, has_converged: bool = False) -> None:
         history, until = self.history, self.job.config.until
-        episode_length = (history.rows and to_optional(history.rows[-1].get("mean_steps"))) or 1.0
-        if self._schedule.claim_evaluation(self._position, episode_length) or has_converged:
+        if self._schedule.claim_evaluation(self._position) or has_converged:
             if self.step_count == self._evaluated_step:  # the same policy, at a later episode
                 last = history.checkpoints.pop()
                 history.add_checkpoint(self._create_checkpoint(last.policy, last.info.metrics))
@@ -338,6 +342,10 @@ class Trainer:
     def _evaluate_unless_skipped(self) -> Checkpoint | None:
         """Evaluate the policy, or return None if a cheap check shows that the run must go on."""
         config, evaluator = self.job.config, self._evaluator
+        is_only_plotted = config.steps and self.progress < 1 and not self._can_stop_early
+        if is_only_plotted and isinstance(evaluator, SamplingEvaluator):
+            policy = self.get_policy()
+            return self._create_checkpoint(policy, evaluator.estimate_policy(policy))
         is_due = self._position >= min(
             FULL_EVALUATION_RATIO * self._evaluated_position, self._schedule.total
         )

@@ -27,8 +27,9 @@ def name_recipe(recipe):
 
 def create_short_job(recipe, **settings):
     defaults = Job(recipe).settings
-    short = {
-        "episodes": 5 * defaults.get("parallel", 2),
+    short = dict(parallel=2, rollout_length=2, epochs=1) if defaults.get("steps") else {}
+    short |= {
+        "episodes": 5 * (defaults | short).get("parallel", 2),
         "until": None,
         "max_moves": 30,
         "batch": 4,
@@ -66,7 +67,7 @@ def test_an_environment_keeps_to_its_spaces_and_repeats_by_seed(environment):
         instance, rng = task.create_environment(), np.random.default_rng(0)
         steps, _ = [], instance.reset(rng)
         for _ in range(300):
-            steps.append(instance.step(int(rng.integers(task.action_space.n)), rng))
+            steps.append(instance.step(task.action_space.sample_batch(1, rng)[0], rng))
             if any(steps[-1][2:]):
                 instance.reset(rng)
         return steps
@@ -80,12 +81,24 @@ def test_an_environment_keeps_to_its_spaces_and_repeats_by_seed(environment):
             assert np.shape(observation) == space.low.shape
         assert np.isfinite(reward)
         assert not (terminated and truncated)
-    assert len(task.action_names) == task.action_space.n
+    actions = task.action_space
+    assert len(task.action_names) == (
+        actions.n if isinstance(actions, Discrete) else len(actions.low)
+    )
     if model := getattr(task, "model", None):
         assert model.probabilities.sum(axis=2) == pytest.approx(1)
 
 
-@pytest.mark.parametrize("recipe", RECIPES, ids=name_recipe)
+def is_worth_training(recipe):
+    """Leave out the pairs that are slow to evaluate, and that others cover."""
+    environment, package = recipe.environment, recipe.algorithm.entry_point.split(".")[2]
+    if environment.id in ("acrobot", "lunar-lander"):
+        return recipe.name == environment.default_recipe
+    is_general = package == "deep" and recipe.algorithm.id not in ("dqn", "planner", "ppo")
+    return not is_general or environment.id in ("cartpole", "pendulum", "cliff-walking")
+
+
+@pytest.mark.parametrize("recipe", list(filter(is_worth_training, RECIPES)), ids=name_recipe)
 def test_a_recipe_trains_saves_and_continues(recipe, tmp_path):
     job = create_short_job(recipe)
     run = run_interpreted(job)

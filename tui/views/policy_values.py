@@ -35,7 +35,8 @@ def get_quantity_name(policy: Policy) -> str:
 def tabulate_policy(policy: Policy, states: Observations) -> tuple[Floats, Floats]:
     """Return the action preferences of `policy` in each of `states`, and a number for each state.
 
-    That number is its value; for a softmax policy with no critic, the highest probability; or NaN without values.
+    That number is its value; for a softmax policy with no critic, the highest probability; or NaN
+    for a policy without values.
     """
     model = policy.model
     if isinstance(policy.action_space, Box):  # rank the nearest of low, middling and high first

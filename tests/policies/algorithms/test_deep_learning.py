@@ -18,7 +18,7 @@ from tests.support import save_run
 
 
 class SingleStep:
-    """Pays 1 and ends at once. At discount 0.5, that is worth 1 if terminated and 2 if truncated."""
+    """Pays 1 and ends. At discount 0.5, that is worth 1 if terminated and 2 if truncated."""
 
     observation_space = Box(np.array([-1.0]), np.array([1.0]))
 

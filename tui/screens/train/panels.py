@@ -49,10 +49,10 @@ _CURVE_SUBJECTS = {
     "rms_error": "how far its values are from the true ones",
 }
 _HEALTHY_METRICS = {
-    "entropy": "How random the policy is. Healthy: it falls slowly. A sudden drop ends exploration.",
+    "entropy": "How random the policy is. Healthy: it falls slowly, and not at once.",
     "approximate_kl": "How far an update moves the policy. Healthy: mostly below 0.03.",
     "clip_fraction": "The share of ratios beyond the clip. Healthy: about 0.05 to 0.3.",
-    "explained_variance": "How much of the returns the critic predicts. Healthy: it rises towards 1.",
+    "explained_variance": "How much of the returns the critic predicts. Healthy: it nears 1.",
     "temperature": "The weight of entropy against reward. Healthy: it falls, then levels off.",
 }
 
