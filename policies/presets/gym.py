@@ -22,7 +22,22 @@ CARTPOLE = {
             hidden_size=32,
             symmetry=True,
         ),
-    )
+    ),
+    "ppo": Preset(
+        "ppo",
+        dict(
+            steps=150_000,
+            until=1.0,
+            learning_rate=0.02,
+            parallel=64,
+            rollout_length=32,
+            batch=512,
+            epochs=2,
+            hidden_size=16,
+            normalize=False,
+        ),
+    ),
+    **{name: Preset(name, dict(until=1.0)) for name in ("neural-reinforce", "a2c", "pqn")},
 }
 
 _DQN = Preset("dqn", dict(episodes=2000, until=1.0))

@@ -330,7 +330,7 @@ class Trainer:
             )
             if has_converged:
                 self.stop_reason = StopReason.CONVERGED
-            elif until and (self.score or 0) >= until and self.update_count:
+            elif until and self._has_reached(until):
                 self.stop_reason = StopReason.REACHED_SCORE
             elif self._position >= self._schedule.total:
                 self.stop_reason = StopReason.COMPLETED
@@ -338,6 +338,16 @@ class Trainer:
                 self.stop_reason = StopReason.STOPPED_IMPROVING
         history.rows.append(self.get_row())
         self._totals = Totals()
+
+    def _has_reached(self, score: float) -> bool:
+        """Return whether the last evaluation reached `score`; with early stopping, the last two.
+
+        Such a run is judged on fresh episodes, on which a policy that only just passed may fail.
+        """
+        scores = [self.score or 0]
+        if self._early_stopping:
+            scores.append(self.history.rows[-1]["score"] if self.history.rows else 0)
+        return bool(self.update_count) and min(scores) >= score
 
     def _evaluate_unless_skipped(self) -> Checkpoint | None:
         """Evaluate the policy, or return None if a cheap check shows that the run must go on."""
@@ -349,7 +359,11 @@ class Trainer:
         is_due = self._position >= min(
             FULL_EVALUATION_RATIO * self._evaluated_position, self._schedule.total
         )
-        if is_due or not (config.until and isinstance(evaluator, ScreeningEvaluator)):
+        if (
+            is_due
+            or self._early_stopping
+            or not (config.until and isinstance(evaluator, ScreeningEvaluator))
+        ):
             return self._evaluate_policy()
         metrics = evaluator.evaluate_unless_below(policy := self.get_policy(), config.until)
         return None if metrics is None else self._create_checkpoint(policy, metrics)
