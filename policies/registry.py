@@ -45,6 +45,8 @@ def register_algorithm(id: str, *args: Any, **kwargs: Any) -> None:
 
 
 def _name_gym_presets(gym: GymDescription, observation_kind: str) -> str:
+    if gym.id == "Taxi-v4" and gym.model == "deterministic":
+        return "TAXI"
     return "BOX_ACTIONS" if gym.box_actions else (gym.model or observation_kind).upper()
 
 

@@ -97,7 +97,8 @@ class NeuralLearner(ABC):
 
     def trace_step(self, state: Observation, action: Action, trace: UpdateTrace) -> UpdateTrace:
         """Return `trace` with the step that it is about, which took `action` in `state`."""
-        task, state = self.task, state if np.ndim(state) else int(state)
+        task = self.task
+        state, action = (each if np.ndim(each) else int(each) for each in (state, action))
         step = TracedStep(task.format_observation(state), task.format_action(action), None, None)
         return replace(trace, step=step, scene=StepScene(task.get_scene(state), action, None))
 

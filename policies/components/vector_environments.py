@@ -53,7 +53,7 @@ class CompiledVectorEnvironment:
     def __init__(self, environment: Any, count: int) -> None:
         self._environment = environment
         self._episodes = np.zeros((count, len(environment.episode)))
-        self._observations = environment.observation_space.allocate_batch(count)
+        self._observations: Observations = environment.observation_space.allocate_batch(count)
         actions, rng = environment.action_space.allocate_batch(count), np.random.default_rng(0)
         self._action_type = actions.dtype
         shared = environment, self._episodes

@@ -50,6 +50,22 @@ def _create_presets(**settings: Value) -> dict[str, Preset]:
 
 # With no randomness there is nothing to average, so a value can take its whole target at once.
 DETERMINISTIC = _create_presets(episodes=100_000, until=1.0, step_size=1.0, epsilon=0.2)
+TAXI = DETERMINISTIC | {
+    "dqn": Preset(
+        "dqn",
+        dict(
+            steps=1_500_000,
+            until=1.0,
+            discount=0.9,
+            epsilon=0.5,
+            final_rate=0.1,
+            parallel=128,
+            batch=256,
+            prioritised=True,
+            importance_weights=False,
+        ),
+    )
+}
 STOCHASTIC = _create_presets(episodes=500_000, until=1.0, step_size=0.01, epsilon=0.3)
 DISCRETE = _create_presets(episodes=100_000, until=1.0, step_size=0.02, epsilon=0.3)
 # For an environment that nobody has tuned for. The budget is only a limit.

@@ -18,6 +18,7 @@ from policies.core.interfaces import Evaluator, Learner, RunConfig
 from policies.core.metrics import get_row
 from policies.core.model import Weights
 from policies.core.specs import EnvironmentSpec, UserAgent
+from policies.presets.unsuited import UNSUITED
 from policies.recipes import Recipe, find_recipe, list_recipes
 from policies.registry import resolve_environment
 from policies.runs.run import Run, RunInfo, create_task, parse_layout
@@ -188,7 +189,11 @@ class Job:
     @cached_property
     def warnings(self) -> list[str]:
         """Sentences on why this job, though valid, will not learn what a user expects."""
-        entry_point, algorithm = self.recipe.environment.warnings, self.recipe.algorithm.id
+        environment, algorithm = self.recipe.environment, self.recipe.algorithm.id
+        environment_ids, warning = UNSUITED.get(algorithm, ((), ""))
+        if environment.id in environment_ids:
+            return [f"{warning} The recipe {environment.default_recipe} suits it better."]
+        entry_point = environment.warnings
         return resolve_name(entry_point)(algorithm, self.task, self.settings) if entry_point else []
 
     @property

@@ -95,7 +95,7 @@ def is_worth_training(recipe):
     if environment.id in ("acrobot", "lunar-lander"):
         return recipe.name == environment.default_recipe
     is_general = package == "deep" and recipe.algorithm.id not in ("dqn", "planner", "ppo")
-    return not is_general or environment.id in ("cartpole", "pendulum", "cliff-walking")
+    return not is_general or environment.id in ("cartpole", "pendulum", "blackjack")
 
 
 @pytest.mark.parametrize("recipe", list(filter(is_worth_training, RECIPES)), ids=name_recipe)

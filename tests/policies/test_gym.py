@@ -62,6 +62,11 @@ class StickyLakeEnv(FrozenLakeEnv):
         )
 
 
+class UnboundedActionsEnv(gymnasium.Env):
+    observation_space = gymnasium.spaces.Discrete(2)
+    action_space = gymnasium.spaces.Box(-np.inf, np.inf)
+
+
 class TextEnv(OffsetEnv):
     observation_space = spaces.Text(5)
 
@@ -170,7 +175,7 @@ def test_a_variant_that_its_model_covers_uses_that_model(register_env):
         ("gym:", "Gymnasium cannot make ''"),
         ("gym:no_such_module:Lake-v0", "No module named 'no_such_module'"),
         ("gym:.relative:Lake-v0", "Gymnasium cannot make"),
-        ("gym:Pendulum-v1", r"action space Box of shape \(1,\)"),
+        (UnboundedActionsEnv, "actions without bounds"),
         (TextEnv, "observation space Text"),
         ("no_such_package:Env", "No module named 'no_such_package'"),
     ],
@@ -269,8 +274,10 @@ def test_the_vector_cartpole_yields_only_real_transitions_and_whole_episodes(cou
     tracker = EpisodeTracker(Job.from_names("cartpole", max_moves=20).task, count, rng)
     single, terminated_count = gymnasium.make("CartPole-v1").unwrapped, 0
     for _ in range(1000 // count):
-        batch = tracker.step(rng.integers(2, size=count), np.ones(count, bool))
-        assert len(batch.actions)
+        step = tracker.step(rng.integers(2, size=count))
+        assert step.ended[~step.is_transition].all()
+        batch = [column[step.is_transition] for column in step[:6]]
+        assert len(batch[0])
         for state, action, reward, next_state, terminated, _ in zip(*batch, strict=True):
             assert abs(state[2]) < single.theta_threshold_radians
             single.reset()

@@ -89,5 +89,5 @@ def test_evaluation_and_learners_see_the_mask_of_legal_actions():
     assert SampledEvaluator(task).evaluate_policy(climber)["mean_return"] == 0
     assert climber.select_action(1, mask=np.array([True, False])) == 0
     tracker = EpisodeTracker(task, 2, np.random.default_rng(0))
-    tracker.step(np.array([0, 1]), np.zeros(2, bool))
+    tracker.step(np.array([0, 1]))
     assert tracker.get_action_masks().tolist() == [[True, True], [True, False]]

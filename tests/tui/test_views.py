@@ -14,7 +14,7 @@ from policies.recipes import find_recipe
 from policies.training.job import Job
 from policies.training.messages import ProgressReport
 from policies.training.trainer import Trainer
-from tests.policies.test_contracts import RECIPES, create_short_job, name_recipe
+from tests.policies.test_contracts import RECIPES, create_short_job, is_worth_training, name_recipe
 from tui.drawing.canvas import Canvas
 from tui.drawing.estimates import Estimates, draw_estimates
 from tui.drawing.update_trace import draw_equations
@@ -29,7 +29,11 @@ PANEL_SIZES = [(20, 9), (40, 12), (47, 4), (78, 17), (158, 41)]  # Train's polic
 BOARD_SIZES = [(42, 17), (46, 19), (106, 43)]  # Watch
 TRACE_SIZES = [(78, 17), (158, 11)]  # at 80x24 and 160x48
 DEGENERATE_SIZES = [(1, 1), (7, 3)]
-EPISODE_RECIPES = [each for each in RECIPES if get_view_class(each.environment).screen == "episode"]
+EPISODE_RECIPES = [
+    each
+    for each in RECIPES
+    if get_view_class(each.environment).screen == "episode" and is_worth_training(each)
+]
 
 
 def draw_text(function, argument, size):
@@ -103,7 +107,10 @@ def check_view(recipe):
     is_default = recipe.name == recipe.environment.default_recipe
     for size in PANEL_SIZES if is_default else PANEL_SIZES[:2]:
         empty = draw_cells(view.draw_preview, None, size)
-        assert draw_cells(view.draw_preview, replace(report, state=None, trace=None), size) != empty
+        assert (
+            draw_cells(view.draw_preview, replace(report, state=None, trace=None, progress=1), size)
+            != empty
+        )
         assert draw_text(view.draw_preview, report, size).strip()
     for size in TRACE_SIZES:
         words = " ".join(draw_text(view.draw_trace, trace, size).split())

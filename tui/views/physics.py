@@ -65,6 +65,7 @@ class PhysicsView(TextView):
         if policy and report and report.progress < 1 and self.plays_while_training:
             episode = self._live_episode
             episode.advance_to_now(policy)
+            canvas.subtitle = "greedy, as it learns"
             state, action, self.hidden_state = episode.state, episode.action, episode.hidden_state
         self._draw_panels(canvas, state, action, policy)
 

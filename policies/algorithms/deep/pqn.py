@@ -108,8 +108,8 @@ class PQN(RolloutLearner):
             config.discount,
             config.trace_decay,
         ).astype(np.float32)
-        columns = rollout.states.astype(np.float32), rollout.actions, returns
-        columns = tuple(column[rollout.is_transition] for column in columns)
+        fields = rollout.states.astype(np.float32), rollout.actions, returns
+        columns = [field[rollout.is_transition] for field in fields]
 
         for states, actions, targets in iterate_minibatches(
             columns, config.batch, config.epochs, self.rng
