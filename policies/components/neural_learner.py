@@ -43,6 +43,7 @@ class NeuralLearner(ABC):
     def __init__(self, config: RunConfig, task: Task, rng: Generator, environment_count: int):
         self.task, self.rng = task, rng
         self._rate_factor = 1.0
+        self._has_unexplained_update = False
         self.environment_count = min(environment_count, config.steps or config.episodes)
         self.episodes = EpisodeTracker(task, self.environment_count, rng)
         specs = get_setting_specs(type(config))
@@ -124,11 +125,14 @@ class NeuralLearner(ABC):
                     progress.diverged = True
                     break
         self.episodes.flush_into(progress)
+        self._has_unexplained_update |= progress.update_count > 0
         return progress
 
     def advance_with_trace(self) -> Progress:
+        """Take one step, and explain the latest update, which may be some steps old."""
         progress = self.advance(1, 1)
-        progress.trace = self.explain_update() if progress.update_count else None
+        if self._has_unexplained_update and not progress.diverged:
+            progress.trace, self._has_unexplained_update = self.explain_update(), False
         return progress
 
     def skip_episodes(self, episode_count: int) -> None:

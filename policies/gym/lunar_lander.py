@@ -15,7 +15,6 @@ from policies.gym.task import GymTask
 # They cover a normal flight, and are much narrower than the bounds that Gymnasium declares.
 _LOW = (-1.0, -0.2, -1.0, -1.0, -1.0, -1.0, 0.0, 0.0)
 _HIGH = (1.0, 1.5, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0)
-_MAX_RESTING_SPEED = 1e-6
 
 LUNAR_LANDER = GymDescription(
     id="LunarLander-v3",
@@ -42,6 +41,6 @@ class LunarLanderTask(GymTask):
         return f"({observation[0]:+.2f}, {observation[1]:.2f})"
 
     def classify_outcomes(self, final_observations: Observations, terminated: Bools) -> Ints:
-        """Tell a landing from a crash by the speed, since an episode ends once it is at rest."""
-        is_resting = np.abs(final_observations[:, 2:4]).max(axis=1, initial=0) < _MAX_RESTING_SPEED
+        """Tell a landing from a crash by its speeds, which Box2D sets to 0 for a body at rest."""
+        is_resting = ~final_observations[:, [2, 3, 5]].any(axis=1)
         return np.where(terminated, np.where(is_resting, 0, 1), 2)

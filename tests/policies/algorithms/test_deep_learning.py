@@ -6,6 +6,7 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.box2d.lunar_lander import heuristic
 
 from engine.environments.interfaces import Box, Discrete, Task
 from engine.settings import define_setting
@@ -122,3 +123,16 @@ def test_a_run_that_no_longer_improves_stops_after_a_third_of_its_budget():
 def test_a_recipe_that_is_known_to_fail_warns_before_it_starts():
     assert "ppo suits it better" in Job.from_names("acrobot", "dqn").warnings[0]
     assert not Job.from_names("acrobot").warnings
+
+
+def test_the_landers_outcomes_agree_with_its_last_rewards():
+    task, rng = Job.from_names("lunar-lander").task, np.random.default_rng(0)
+    lander, outcomes = task.create_environment(), []
+    for index in range(41):
+        state, terminated, truncated = lander.reset(rng), False, False
+        while not (terminated or truncated):  # Gymnasium's own controller flies the first
+            action = int(rng.integers(4)) if index else heuristic(lander.env, state)
+            state, reward, terminated, truncated = lander.step(action, rng)
+        outcomes.append(task.classify_outcomes(np.array([state]), np.array([terminated]))[0])
+        assert outcomes[-1] == {100: 0, -100: 1}.get(reward, 2)
+    assert {0, 1} <= set(outcomes)
