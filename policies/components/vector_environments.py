@@ -91,3 +91,9 @@ def create_fast_vector_environment(
     if isinstance(task.observation_space, Box) and is_compilable(environment := create()):
         return CompiledVectorEnvironment(environment, count)
     return None
+
+
+def compile_vector_environment(task: Task) -> None:
+    """Compile in advance whatever `create_fast_vector_environment` would for `task`."""
+    if isinstance(task.observation_space, Box):
+        create_fast_vector_environment(task, 1)

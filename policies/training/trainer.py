@@ -16,6 +16,8 @@ from threadpoolctl import ThreadpoolController
 from engine import InputError
 from engine.environments.interfaces import LAYOUT_KEY, BaseTask, Task
 from engine.settings import Value
+from policies.components.neural_learner import NeuralLearner
+from policies.components.vector_environments import compile_vector_environment
 from policies.core.checkpoint import Checkpoint, CheckpointInfo
 from policies.core.interfaces import (
     CompilableEvaluator,
@@ -51,7 +53,9 @@ FULL_EVALUATION_RATIO = 2  # of the positions of two evaluations that cannot be 
 class Trainer:
     def __init__(self, job: Job) -> None:
         job.task.check_solvable()
-        job.recipe.algorithm.load_class()  # imports are not part of `seconds`
+        # Imports and compilation are not part of `seconds`.
+        if issubclass(job.recipe.algorithm.load_class(), NeuralLearner):
+            compile_vector_environment(job.agent_task)
         self.job = job
         self.task = job.task  # with every edit so far
         self._scheduled_change = job.task.get_scheduled_change()
@@ -77,7 +81,7 @@ class Trainer:
             self.learner = job.create_learner()
             with self._isolate_evaluation():
                 self._evaluator = job.create_evaluator(job.task, self.learner)
-        if isinstance(self._evaluator, CompilableEvaluator):  # compilation is not part of `seconds`
+        if isinstance(self._evaluator, CompilableEvaluator):
             self._evaluator.compile_rollouts(self.get_policy())
         self._early_stopping = None
         if isinstance(job.config, EarlyStoppingConfig) and job.config.early_stopping:
