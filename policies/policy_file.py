@@ -71,7 +71,7 @@ def is_policy_file(path: Path) -> bool:
 
 
 def read_info(path: Path) -> RunInfo:
-    """The metadata alone, which is quick."""
+    """Return the metadata of the policy file at `path`, without loading its model."""
     with _open_file(path) as file:
         return _decode_info(file, path)
 
@@ -144,7 +144,7 @@ def _decode_info(file: Any, path: Path) -> RunInfo:
 
 
 def _check_consistency(info: RunInfo) -> None:
-    """The run of an algorithm that is not registered here still opens."""
+    """Check that the fields of `info` agree. An unregistered algorithm is not an error."""
     environment = info.environment_spec
     recipes = list_recipes(environment)
     recipe = recipes.get(info.recipe) or recipes[environment.default_recipe]

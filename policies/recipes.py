@@ -70,7 +70,7 @@ class Recipe:
 
 
 def list_recipes(environment: str | EnvironmentSpec) -> dict[str, Recipe]:
-    """The environment's presets, then every other algorithm that fits it, by name."""
+    """Return the environment's presets, then every other algorithm that fits it, by name."""
     return _create_recipes(resolve_environment(environment), tuple(ALGORITHMS.values()))
 
 

@@ -155,7 +155,7 @@ class BaseTask:
         """Raise `InputError` if returns are not well defined with this `discount`."""
 
     def get_scheduled_change(self) -> tuple[int, Self] | None:
-        """If the dynamics change, return after how many steps of a run, and the later task."""
+        """Return the step at which the dynamics change and the task after it, or None."""
         return None
 
 

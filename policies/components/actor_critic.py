@@ -57,7 +57,7 @@ def create_network(input_size: int, hidden_size: int, output_size: int) -> nn.Se
 
 
 class ActorCriticLearner(RolloutLearner):
-    """`actor` gives the `distribution` of the actions in a state, and `critic` its value."""
+    """A learner whose `actor` gives the actions' `distribution` and `critic` a state's value."""
 
     def __init__(
         self, config: ActorCriticConfig, task: Task, rng: Generator, weights: Weights | None

@@ -48,7 +48,7 @@ def step_episodes(
 
 
 class CompiledVectorEnvironment:
-    """`count` episodes of a compilable `environment` whose whole state is its array `episode`."""
+    """Runs `count` episodes of a compilable `environment` whose whole state is in `episode`."""
 
     def __init__(self, environment: Any, count: int) -> None:
         self._environment = environment

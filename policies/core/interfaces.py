@@ -103,7 +103,7 @@ class ExploringStartsConfig:
 class EpsilonDecayConfig(Protocol):
     @property
     def epsilon_floor(self) -> float | None:
-        """If set, the agent's `epsilon` falls to this value, a little after each episode."""
+        """The value to which `epsilon` decays after each episode, or None for no decay."""
 
 
 @runtime_checkable

@@ -52,7 +52,7 @@ class EnvironmentSpec:
         return f"{self.title or self.id} {format_env_kwargs(self.env_kwargs)}".rstrip()
 
     def describe_score(self, task: BaseTask) -> str:
-        """`score_meaning`, unless the settings of `task` change it."""
+        """Return what the score means: `score_meaning`, unless `task`'s settings change it."""
         return task.score_meaning or self.score_meaning
 
     def load_task_class(self) -> type[BaseTask]:
@@ -97,7 +97,7 @@ class AlgorithmSpec:
         return replace(self, config=dict(environment.algorithm_configs).get(self.id, self.config))
 
     def load_preset(self, environment: EnvironmentSpec) -> Preset:
-        """Its recipe on an `environment` that has no preset of this name."""
+        """Return this algorithm's recipe for an `environment` with no preset of its name."""
         settings = resolve_name(self.presets) if self.presets else {}
         return Preset(self.id, settings.get(environment.id, {}))
 

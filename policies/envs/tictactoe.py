@@ -17,7 +17,10 @@ MARKS = dict(zip(("player_0", "player_1"), PLAYERS, strict=True))
 
 
 class TicTacToeEnv(AECEnv[str, Any, Any]):
-    """`player_0` is X. An action is a cell, 0 to 8; the reward is 1 for a win, -1 for a loss."""
+    """Tic-tac-toe as a PettingZoo environment, in which `player_0` is X.
+
+    An action is a cell, 0 to 8; the reward is 1 for a win, -1 for a loss.
+    """
 
     metadata = {"name": "rlbook_tictactoe_v0", "render_modes": RENDER_MODES}
 

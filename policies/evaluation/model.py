@@ -30,7 +30,9 @@ _STEP_TOLERANCE = 1e-5  # above the rounding of a mean length
 
 
 class ModelEvaluator:
-    """Only an optimal policy scores 1. Where steps are free and moves are certain, the return
+    """Evaluates a policy exactly on the task's model.
+
+    Only an optimal policy scores 1. Where steps are free and moves are certain, the return
     cannot tell a detour from a shortest route, so the score is also scaled by their lengths."""
 
     def __init__(self, task: ModelTask) -> None:
@@ -48,7 +50,7 @@ class ModelEvaluator:
         return self.compute_metrics(self.count_visits(self.tabulate_policy(policy)))
 
     def _evaluate_prediction(self, values: Floats, discount: float) -> dict[str, float]:
-        """It has no score, since its policy is fixed. The returns are that policy's."""
+        """Return the metrics of a prediction run, which has no score: its policy is fixed."""
         if discount not in self._exact_values:
             model, policy = self._task.model, get_fixed_policy(self._task)
             self._exact_values[discount] = compute_state_values(model, policy, discount)
@@ -57,7 +59,7 @@ class ModelEvaluator:
 
     @cached_property
     def _is_reachable(self) -> Bools:
-        """No episode can teach the value of any other state."""
+        """A mask of the states that episodes can reach, whose values alone can be learned."""
         return find_reachable_states(self._task.model)
 
     @cached_property
@@ -66,7 +68,7 @@ class ModelEvaluator:
         return {name: metrics[name] for name in ("mean_return", "mean_steps")}
 
     def tabulate_policy(self, policy: Policy) -> Floats:
-        """[state, action] -> the probability that `policy` takes it."""
+        """Return the probability that `policy` takes each action, indexed [state, action]."""
         table = np.zeros(self._is_available.shape)
         if isinstance(policy.model, QTable):
             actions = np.where(self._is_available, policy.weights["q"], -np.inf).argmax(axis=1)
@@ -78,7 +80,7 @@ class ModelEvaluator:
         return table
 
     def count_visits(self, probabilities: Floats) -> Floats:
-        """[state, action] -> its expected count in an episode that follows `probabilities`."""
+        """Return the expected visits to each [state, action] in an episode of `probabilities`."""
         return compute_visit_counts(self._task.model, probabilities, self._task.max_steps)
 
     def compute_metrics(self, visit_counts: Floats) -> dict[str, float]:
@@ -120,7 +122,7 @@ class ModelEvaluator:
 
     @cached_property
     def _optimal_steps(self) -> float | None:
-        """None unless steps are free and moves are certain."""
+        """The optimal episode length, or None unless steps are free and moves deterministic."""
         model = self._task.model
         if self.scale.stalling_return != 0 or not np.isin(model.probabilities, (0, 1)).all():
             return None

@@ -151,7 +151,7 @@ class SampledEvaluator(CompilableEvaluator, SamplingEvaluator, ScreeningEvaluato
 
     @cached_property
     def scale(self) -> ScoreScale | None:
-        """None if the task has no target, or one that random play reaches."""
+        """The score's scale, or None if the task has no target above random play's return."""
         task = self._task
         best_return = task.solved_return if task.optimal_return is None else task.optimal_return
         if best_return is None:

@@ -111,7 +111,7 @@ class GymEnvironment:
 
 
 class NativeGymEnvironment(GymEnvironment):
-    """Its states are the observations of `env`, which it neither converts nor validates."""
+    """An adapter whose states are the observations of `env`, neither converted nor validated."""
 
     def __init__(self, env: Env, description: GymDescription) -> None:
         # Two of Gymnasium's checks slow each step: that `reset` came first, which our loops
@@ -163,7 +163,7 @@ class GymVectorEnvironment(AutoResetVectorEnvironment):
 def make_vector_environment(
     env: Env, description: GymDescription, count: int
 ) -> GymVectorEnvironment | None:
-    """None unless `env` has an array implementation with the same observations."""
+    """Return `count` vectorized copies of `env`, or None if it has no equivalent vector form."""
     spec = env.spec
     if not spec or not spec.vector_entry_point or spec.additional_wrappers:
         return None

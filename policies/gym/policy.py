@@ -12,7 +12,10 @@ from policies.gym.task import GymTask
 
 @dataclass(frozen=True, eq=False)
 class GymPolicy(Policy):
-    """Only `select_action` converts; the other methods take the task's states."""
+    """A policy whose `select_action` takes Gymnasium's observations.
+
+    The other methods take the task's states.
+    """
 
     gym: GymDescription | None = None  # set by `attach_task`
 

@@ -23,7 +23,7 @@ MODEL_SAMPLING_ENVS = (FrozenLakeEnv, CliffWalkingEnv, TaxiEnv)  # their `step` 
 
 
 def read_model(env: Env) -> TabularModel | None:
-    """None if `env` publishes none, or one in another form than that of Gymnasium's own."""
+    """Return the transition model of `env`, or None if it has none in Gymnasium's own form."""
     own: Any = env.unwrapped
     try:
         states, actions = (

@@ -28,7 +28,7 @@ MAX_VARIANT_LENGTH = 64  # it is part of a file name, and an argument can be a w
 
 @dataclass(frozen=True, kw_only=True)
 class GymTask(Task):
-    """Only the methods named `create_…`, and `model`, construct the environment."""
+    """A Gymnasium environment as a task. Only `model` and the `create_…` methods construct it."""
 
     default_settings = {"discount": 0.99}
 
@@ -78,7 +78,7 @@ class GymTask(Task):
         return read_model(self._make_env()) if self.gym.model else None
 
     def create_environment(self) -> Environment:
-        """Its model, if it has one, since that can be compiled."""
+        """Return an environment that steps the model, which can be compiled, or else an adapter."""
         space = self.observation_space
         if self.model and isinstance(space, Discrete):
             return TabularEnvironment.create(self.model, self.max_steps, space.columns)
@@ -90,7 +90,7 @@ class GymTask(Task):
         return None if self.model else make_vector_environment(self._make_env(), self.gym, count)
 
     def create_native_environment(self) -> Environment:
-        """For a `Box` of vectors: it neither converts nor validates them, which saves time."""
+        """Return a faster adapter for `Box` vectors, which neither converts nor validates them."""
         from policies.gym.adapters import NativeGymEnvironment
 
         return NativeGymEnvironment(self._make_env(), self.gym)

@@ -18,7 +18,7 @@ NO_POLICY = (
 
 
 class GreedyTable(QTable, frozen=True, tag="greedy-table"):
-    """For an agent that reports no values: `q` is 1 for each state's greedy action, else 0."""
+    """A snapshot of an agent without values: `q` is 1 for each state's greedy action, else 0."""
 
     has_values: ClassVar[bool] = False
 
@@ -69,6 +69,6 @@ class SampledGrid(Model, frozen=True, tag="sampled-grid"):
 
 
 class GreedyGrid(SampledGrid, frozen=True, tag="greedy-grid"):
-    """For an agent that reports no values: `q` is 1 for each point's greedy action, else 0."""
+    """A snapshot of an agent without values: `q` is 1 for each point's greedy action, else 0."""
 
     has_values: ClassVar[bool] = False

@@ -16,7 +16,7 @@ MIN_PRIOR_DEVIATION, MAX_PRIOR_DEVIATION = 0.01, 1000.0
 
 
 class Arms(Model, frozen=True, tag="arms"):
-    """`q` holds each arm's estimated reward, and `counts` its number of pulls."""
+    """A bandit's model: `q` holds each arm's estimated reward, and `counts` its pulls."""
 
     arms: Annotated[int, Meta(ge=2, le=MAX_ARMS)]
 
@@ -51,7 +51,7 @@ class BoundedArms(Arms, frozen=True, tag="bounded-arms"):
 
 
 class PosteriorArms(Arms, frozen=True, tag="posterior-arms"):
-    """`q` and the margins are the means and the deviations of normal posterior distributions."""
+    """Arms with normal posteriors, whose means are `q` and standard deviations the margins."""
 
     prior_deviation: Annotated[float, Meta(ge=MIN_PRIOR_DEVIATION, le=MAX_PRIOR_DEVIATION)]
 

@@ -116,7 +116,7 @@ def _tabulate_env_kwargs(info: RunInfo, infos: Sequence[RunInfo]) -> dict[str, V
 
 
 def find_differing_settings(infos: Sequence[RunInfo]) -> list[dict[str, Value]]:
-    """For each run, those of its settings on which the runs that have them do not all agree."""
+    """Return each run's settings whose values differ among the runs that have them."""
     tables = [
         {
             "environment": info.environment_spec.title or info.environment,

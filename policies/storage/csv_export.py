@@ -47,7 +47,7 @@ def encode_csv(rows: Iterable[Iterable[object]]) -> bytes:
 
 
 def format_number(value: float | None) -> float | None:
-    """The csv module writes None, which stands for an unknown value, as an empty field."""
+    """Return `value` for a CSV field, or None, which is written as empty, if it is unknown."""
     value = to_optional(value)
     return int(value) if value is not None and value.is_integer() else value
 

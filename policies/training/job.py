@@ -222,7 +222,7 @@ class Job:
 
     @property
     def agent_task(self) -> Task:
-        """`task`, for a job that is known not to be on a two-player game."""
+        """The job's `task`, typed as single-agent. The job must not be on a two-player game."""
         assert isinstance(self.task, Task)
         return self.task
 

@@ -64,14 +64,14 @@ class MazeScene:
 
     @cached_property
     def values(self) -> Floats:
-        """[cell] -> its state value less `baseline`."""
+        """Each cell's state value minus `baseline`."""
         if self.planned_values is not None:
             return self.planned_values
         return self._preference_rows.max(axis=0)  # type: ignore[no-any-return]
 
     @cached_property
     def best_actions(self) -> Ints:
-        """[cell] -> the greedy action, or -1 where all actions have the same value."""
+        """Each cell's greedy action, or -1 where all actions have the same value."""
         rows = self._preference_rows
         return np.where(rows.max(axis=0) == rows.min(axis=0), -1, rows.argmax(axis=0))
 
@@ -82,7 +82,7 @@ class MazeScene:
 
     @cached_property
     def style_keys(self) -> Ints:
-        """[cell] -> a number that is equal for cells that look alike, apart from their labels."""
+        """A key for each cell, equal for cells that look alike apart from their labels."""
         keys = self.color_indices * 5 + (self.best_actions + 1 if self.has_policy else 0)
         keys *= 2
         keys[list(self.route)] += 1
@@ -96,7 +96,7 @@ class MazeScene:
 
     @cached_property
     def color_indices(self) -> Ints:
-        """[cell] -> the index of its background in `get_color_table`."""
+        """The index of each cell's background in `get_color_table`."""
         kinds = self.cell_kinds
         rows, columns = np.divmod(np.arange(len(kinds)), self.maze.columns)
         indices: Ints = np.where((rows + columns) % 2, _ODD_FLOOR, _EVEN_FLOOR)

@@ -42,7 +42,7 @@ class BackgroundTask(Generic[KeyedResult]):
     """
 
     def __init__(self, owner: TaskOwner, *, delays_exit: bool = False) -> None:
-        """With `delays_exit`, quitting waits for the function, as writing a file requires."""
+        """Create an idle task. With `delays_exit`, quitting waits for it, as file writes need."""
         self.key: object = None
         self.result: KeyedResult | None = None  # for `key`
         self._owner, self._delays_exit = owner, delays_exit

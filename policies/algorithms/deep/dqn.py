@@ -8,7 +8,7 @@ A step takes one action in each of `parallel` episodes, then makes one update.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from engine import InputError
 from engine.arrays import Bools, Floats
 from engine.environments.interfaces import Task
 from engine.protocols import implements
-from engine.settings import Value, define_setting, get_setting_specs
+from engine.settings import define_setting
 from policies.components.deferred_imports import networks, nn, torch
 from policies.components.episode_tracker import EpisodeTracker
 from policies.components.exploration import decay_epsilon, select_greedy_batch
@@ -27,6 +27,7 @@ from policies.components.hyperparameters import (
     define_epsilon,
     define_epsilon_floor,
 )
+from policies.components.neural_config import define_reward_scale, override_default
 from policies.components.neural_learner import NeuralLearner
 from policies.components.q_functions import BatchUpdate, QFunction
 from policies.components.replay_buffer import Batch, PrioritizedReplayBuffer, ReplayBuffer
@@ -79,27 +80,23 @@ class DQNConfig(RunConfig):
         raise NotImplementedError
 
 
-def _override_default(name: str, default: Value) -> Any:
-    spec = replace(get_setting_specs(DQNConfig)[name], default=default)
-    return field(default=default, metadata={"spec": spec})
-
-
 @dataclass(frozen=True, kw_only=True)
 class MLPConfig(DQNConfig):
-    """For any task but a maze. The defaults were tuned on CartPole and the finite tasks."""
+    """DQN with a multilayer perceptron, for any task but a maze.
 
-    learning_rate: float = _override_default("learning_rate", 0.003)
-    discount: float = _override_default("discount", 0.98)
-    replay: bool = _override_default("replay", True)
-    memory: int = _override_default("memory", 50_000)
-    batch: int = _override_default("batch", 128)
-    target_network: bool = _override_default("target_network", True)
-    copy_every: int = _override_default("copy_every", 10)
-    parallel: int = _override_default("parallel", 32)
+    The defaults were tuned on CartPole and the finite tasks.
+    """
+
+    learning_rate: float = override_default(DQNConfig, "learning_rate", 0.003)
+    discount: float = override_default(DQNConfig, "discount", 0.98)
+    replay: bool = override_default(DQNConfig, "replay", True)
+    memory: int = override_default(DQNConfig, "memory", 50_000)
+    batch: int = override_default(DQNConfig, "batch", 128)
+    target_network: bool = override_default(DQNConfig, "target_network", True)
+    copy_every: int = override_default(DQNConfig, "copy_every", 10)
+    parallel: int = override_default(DQNConfig, "parallel", 32)
     hidden_size: int = define_setting(64, "The units in each of the two hidden layers.", 1, 512)
-    reward_scale: float = define_setting(
-        0.1, "The network outputs values times this, ideally near 1.", 0.0001, 1000.0
-    )
+    reward_scale: float = define_reward_scale(0.1)
     initial_value: float = define_setting(
         0.0, "About every value before learning. A high one encourages exploration.", -1e6, 1e6
     )

@@ -17,7 +17,10 @@ from policies.models.value_tables import ValueTables
 
 @dataclass(frozen=True, eq=False)
 class TablePolicy(GamePolicy):
-    """In a table, 1 is a win, 0.5 a draw and 0 a loss. Only an `Analysis` runs from -1 to 1."""
+    """A policy that is greedy on a value table, in which 1 is a win, 0.5 a draw and 0 a loss.
+
+    The values in its `Analysis` run from -1 to 1 instead.
+    """
 
     model: ValueTables
     task: SmallGameTask = field(default=SmallGameTask(), kw_only=True)
@@ -30,7 +33,7 @@ class TablePolicy(GamePolicy):
 
     @cached_property
     def _move_values(self) -> Floats:
-        """[position, action] -> the mover's value of the resulting position; -inf if illegal."""
+        """The mover's value after each [position, action]; -inf for an illegal action."""
         tree = self.task.tree
         # ILLEGAL is the index -1.
         first, second = (np.append(table, -np.inf) for table in self.weights["values"])
@@ -38,7 +41,7 @@ class TablePolicy(GamePolicy):
 
     @cached_property
     def choices(self) -> Bools:
-        """[position, action] -> whether the policy might choose that move."""
+        """A mask of the moves that the policy might choose, indexed [position, action]."""
         values = self._move_values
         threshold = values.max(axis=1, keepdims=True) - self.model.tolerance
         choices: Bools = (values >= threshold) & (values > -np.inf)
