@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests run side by side
 
@@ -9,6 +10,12 @@ from tests.support import save_run, train_cached
 
 # With torch and numba loaded, the default thresholds spend much of an app test in collections.
 gc.set_threshold(200_000, 20, 20)
+
+# Tests send these signals to child processes, which inherit SIG_IGN (from nohup or a shell's `&`)
+# but not a handler.
+for signal_number in (signal.SIGINT, signal.SIGHUP):
+    if signal.getsignal(signal_number) == signal.SIG_IGN:
+        signal.signal(signal_number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)
