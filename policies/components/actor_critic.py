@@ -44,18 +44,6 @@ class ActorCriticConfig(NeuralConfig):
     )
 
 
-def create_network(input_size: int, hidden_size: int, output_size: int) -> nn.Sequential:
-    """Return a network with two hidden layers."""
-    networks.check_weight_count(input_size, hidden_size, hidden_size, output_size)
-    return nn.Sequential(
-        nn.Linear(input_size, hidden_size),
-        nn.Tanh(),
-        nn.Linear(hidden_size, hidden_size),
-        nn.Tanh(),
-        nn.Linear(hidden_size, output_size),
-    )
-
-
 class ActorCriticLearner(RolloutLearner):
     """A learner whose `actor` gives the actions' `distribution` and `critic` a state's value."""
 
@@ -68,8 +56,8 @@ class ActorCriticLearner(RolloutLearner):
             task.action_space, config.noise_correlation
         )
         input_layer, input_size = networks.create_input_layer(task.observation_space)
-        actor = create_network(input_size, config.hidden_size, distribution.size)
-        critic = create_network(input_size, config.hidden_size, 1)
+        actor = networks.create_mlp(input_size, config.hidden_size, distribution.size, nn.Tanh)
+        critic = networks.create_mlp(input_size, config.hidden_size, 1, nn.Tanh)
         value_layer = networks.Rescale(np.zeros(1), np.ones(1))
         self.actor = nn.Sequential(input_layer, *actor, *distribution.output_layers)
         self.critic = nn.Sequential(input_layer, *critic, value_layer)

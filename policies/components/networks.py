@@ -79,6 +79,20 @@ def check_weight_count(*widths: int) -> None:
         )
 
 
+def create_mlp(
+    input_size: int, hidden_size: int, output_size: int, activation: type[nn.Module]
+) -> nn.Sequential:
+    """Return a multilayer perceptron with two hidden layers, each followed by `activation`."""
+    check_weight_count(input_size, hidden_size, hidden_size, output_size)
+    return nn.Sequential(
+        nn.Linear(input_size, hidden_size),
+        activation(),
+        nn.Linear(hidden_size, hidden_size),
+        activation(),
+        nn.Linear(hidden_size, output_size),
+    )
+
+
 def initialize_weights(network: nn.Sequential, rng: np.random.Generator, gain: float = 1) -> None:
     """Draw each linear layer within ±1/√inputs, as torch does, with its matrix times `gain`."""
     for previous, layer in pairwise([None, *network]):

@@ -113,18 +113,10 @@ def create_q_network(config: MLPConfig, task: Task, rng: Generator) -> nn.Sequen
     """Return a network from an observation of `task` to the value of each action."""
     input_layer, input_size = networks.create_input_layer(task.observation_space)
     hidden_size, output_size = config.hidden_size, 1 if config.symmetry else task.action_count
-    networks.check_weight_count(input_size, hidden_size, hidden_size, output_size)
-    network = nn.Sequential(
-        input_layer,
-        nn.Linear(input_size, hidden_size),
-        nn.ReLU(),
-        nn.Linear(hidden_size, hidden_size),
-        nn.ReLU(),
-        last_layer := nn.Linear(hidden_size, output_size),
-        networks.Multiply(1 / config.reward_scale),
-    )
+    mlp = networks.create_mlp(input_size, hidden_size, output_size, nn.ReLU)
+    network = nn.Sequential(input_layer, *mlp, networks.Multiply(1 / config.reward_scale))
     networks.initialize_weights(network, rng)
-    last_layer.bias.data += config.initial_value * config.reward_scale
+    mlp[-1].get_parameter("bias").data += config.initial_value * config.reward_scale
     if config.symmetry:  # one output f serves both actions: Q(s, 0) = f(−s) and Q(s, 1) = f(s)
         return nn.Sequential(input_layer, networks.Mirror(*list(network)[1:]))
     return network

@@ -53,18 +53,6 @@ class SACConfig(NeuralConfig):
     reward_scale: float = define_reward_scale(0.1)
 
 
-def create_network(input_size: int, hidden_size: int, output_size: int) -> nn.Sequential:
-    """Return a network with two hidden layers."""
-    networks.check_weight_count(input_size, hidden_size, hidden_size, output_size)
-    return nn.Sequential(
-        nn.Linear(input_size, hidden_size),
-        nn.ReLU(),
-        nn.Linear(hidden_size, hidden_size),
-        nn.ReLU(),
-        nn.Linear(hidden_size, output_size),
-    )
-
-
 def squash_samples(outputs: torch.Tensor, noise: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """Return actions within ±1 and their log probabilities, for standard normal `noise`.
 
@@ -94,9 +82,9 @@ class SAC(NeuralLearner):
         self.bounds = bounds = cast(Box, task.action_space)
         self.input_layer, state_size = networks.create_input_layer(task.observation_space)
         action_size, hidden_size = len(bounds.low), config.hidden_size
-        self.actor = create_network(state_size, hidden_size, 2 * action_size)
+        self.actor = networks.create_mlp(state_size, hidden_size, 2 * action_size, nn.ReLU)
         self.critics = nn.ModuleList(
-            create_network(state_size + action_size, hidden_size, 1) for _ in range(2)
+            networks.create_mlp(state_size + action_size, hidden_size, 1, nn.ReLU) for _ in range(2)
         )
         self.log_temperature = torch.tensor([math.log(config.temperature)], requires_grad=True)
         self.target_entropy = -action_size
