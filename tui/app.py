@@ -4,6 +4,8 @@ The first frame shows while numpy and the first page load, so imports that need 
 """
 
 import os
+import signal
+import sys
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -149,6 +151,10 @@ class RLBookApp(AppServices, inherit_bindings=False):
             await self.push_screen(Welcome())
 
     def on_unmount(self) -> None:
+        # A terminal that closes while runs are being saved sends SIGCONT. Textual would take that
+        # for a resumption, and start an input thread that keeps the process alive for ever.
+        if sys.platform != "win32":
+            signal.signal(signal.SIGCONT, signal.SIG_DFL)
         self.exit_messages += self.training_manager.close()
         if self.draft.backup_path:
             self.exit_messages.append(f"your unsaved maze is in {self.draft.backup_path}")

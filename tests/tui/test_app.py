@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import signal
 from collections import defaultdict
 from itertools import cycle
 from random import Random
@@ -293,3 +294,12 @@ async def test_a_random_walk_of_keys_clicks_and_resizes(table, planner, connect_
             for bar in user.screen.query("#key-bar"):
                 assert len(bar.screen_keys + bar.app_keys) <= 10
     assert visited >= {*PAGE_NAMES, *(page for page, _ in COURSE_ITEMS)}
+
+
+async def test_a_terminal_that_closes_while_runs_are_saved_does_not_resume_the_app(monkeypatch):
+    resumptions = []
+    signal.signal(signal.SIGCONT, lambda *_: resumptions.append(True))  # as Textual's driver does
+    async with open_app("episode") as user:
+        manager = user.app.training_manager
+        monkeypatch.setattr(manager, "close", lambda: signal.raise_signal(signal.SIGCONT) or [])
+    assert not resumptions
