@@ -28,7 +28,7 @@ MAX_VARIANT_LENGTH = 64  # it is part of a file name, and an argument can be a w
 
 @dataclass(frozen=True, kw_only=True)
 class GymTask(Task):
-    """A Gymnasium environment as a task. Only `model` and the `create_…` methods construct it."""
+    """A Gymnasium environment as a task. Constructing it waits until a member needs it."""
 
     default_settings = {"discount": 0.99}
 
@@ -100,10 +100,16 @@ class GymTask(Task):
         env = self._make_env()
         return deepcopy((env.observation_space, env.action_space))
 
-    def create_rendering_environment(self) -> "GymEnvironment":
-        """The environment itself, whose `render_text` draws it if it has an "ansi" mode."""
-        has_ansi = "ansi" in self._make_env().metadata.get("render_modes", ())
-        return self._create_adapter(render_mode="ansi") if has_ansi else self._create_adapter()
+    @cached_property
+    def metadata(self) -> dict[str, Any]:
+        """The environment's "render_modes" and "render_fps", with defaults if it omits them."""
+        own = self._make_env().metadata
+        return {"render_modes": own.get("render_modes") or (), "render_fps": own.get("render_fps")}
+
+    def create_rendering_environment(self, mode: str = "ansi") -> "GymEnvironment":
+        """Return the environment itself, made with the render mode `mode` if it has that."""
+        has_mode = mode in self.metadata["render_modes"]
+        return self._create_adapter(render_mode=mode) if has_mode else self._create_adapter()
 
     def _create_adapter(self, **options: Any) -> "GymEnvironment":
         from policies.gym.adapters import GymEnvironment

@@ -16,9 +16,9 @@ from policies.course.exercises.catalog import EXERCISES
 from policies.course.figures.catalog import FIGURES
 from policies.training.sweep_runner import compute_plot
 from policies.training.trainer import Trainer
-from tui.screens.watch.episode_recording import EpisodeRecording
 from tui.screens.watch.episode_session import record_bandit_contest
 from tui.views import create_view
+from tui.views.episode_recording import EpisodeRecording
 
 # The changes that earn three stars, and then two and one, where those are listed.
 SETTINGS = {

@@ -16,7 +16,7 @@ from policies.training.job import Job
 from policies.training.trainer import Trainer
 from tests.extension import MaskedLadderTask
 from tests.tui.driver import open_app
-from tui.screens.watch.episode_recording import EpisodeRecording
+from tui.views.episode_recording import EpisodeRecording
 from tui.views.text import TextView
 
 

@@ -20,9 +20,9 @@ from tui.drawing.estimates import Estimates, draw_estimates
 from tui.drawing.update_trace import draw_equations
 from tui.screens.train import panels as train_panels
 from tui.screens.train.run_controller import RunController
-from tui.screens.watch.episode_recording import EpisodeRecording
 from tui.theme import DARK, get_palette
 from tui.views import create_view, get_view_class
+from tui.views.episode_recording import EpisodeRecording
 from tui.views.text import EpisodeFrame
 
 PANEL_SIZES = [(20, 9), (40, 12), (47, 4), (78, 17), (158, 41)]  # Train's policy panel
@@ -107,10 +107,7 @@ def check_view(recipe):
     is_default = recipe.name == recipe.environment.default_recipe
     for size in PANEL_SIZES if is_default else PANEL_SIZES[:2]:
         empty = draw_cells(view.draw_preview, None, size)
-        assert (
-            draw_cells(view.draw_preview, replace(report, state=None, trace=None, progress=1), size)
-            != empty
-        )
+        assert draw_cells(view.draw_preview, replace(report, state=None, trace=None), size) != empty
         assert draw_text(view.draw_preview, report, size).strip()
     for size in TRACE_SIZES:
         words = " ".join(draw_text(view.draw_trace, trace, size).split())

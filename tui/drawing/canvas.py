@@ -29,6 +29,7 @@ class Canvas:
         self.background = background or palette.background
         self.title = self.subtitle = ""  # for the panel's border
         self.buttons: list[tuple[Region, Callable[[], object]]] = []
+        self.redraw_delays: list[float] = []  # in seconds; windows share the list
         self._left = self._top = 0
         blank = _get_style(palette.foreground, self.background, False)
         self._characters = [[" "] * width for _ in range(height)]
@@ -105,6 +106,10 @@ class Canvas:
     def add_button(self, callback: Callable[[], object]) -> None:
         """Call `callback` on a click anywhere on this canvas."""
         self.buttons.append((Region(self._left, self._top, self.width, self.height), callback))
+
+    def request_redraw(self, delay_seconds: float) -> None:
+        """Have the panel drawn again after `delay_seconds`. An animation asks in every frame."""
+        self.redraw_delays.append(delay_seconds)
 
     def get_rows(self) -> list[list[Segment]]:
         rows = []

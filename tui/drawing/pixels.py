@@ -1,9 +1,11 @@
 """Filled shapes in quadrant characters, which hold two pixels across and two down."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from textual.color import Color
 
-from engine.arrays import Bools
+from engine.arrays import Bools, Ints
 from tui.drawing.canvas import Canvas
 
 Point = tuple[float, float]
@@ -42,9 +44,16 @@ class PixelImage:
         corners = np.array([self._pixels[row::2, column::2] for row in (0, 1) for column in (0, 1)])
         front, back = corners.max(axis=0), corners.min(axis=0)
         masks = np.tensordot([1, 2, 4, 8], corners > back, 1)
-        styles = front.astype(int) * len(self._colors) + back
-        for y, characters in enumerate(_QUADRANTS[masks].tolist()):
-            starts = np.flatnonzero(np.diff(styles[y], prepend=-1)).tolist()
-            for start, end in zip(starts, [*starts[1:], self.width], strict=False):
-                colors = self._colors[front[y, start]], self._colors[back[y, start]]
-                self._canvas.write_text(start, y, "".join(characters[start:end]), *colors)
+        write_quadrants(self._canvas, masks, front, back, self._colors)
+
+
+def write_quadrants(
+    canvas: Canvas, masks: Ints, front: Ints, back: Ints, colors: Sequence[Color]
+) -> None:
+    """Write the quadrants of `masks` in `front` on `back`, which are indices into `colors`."""
+    styles = front.astype(int) * len(colors) + back
+    for y, characters in enumerate(_QUADRANTS[masks].tolist()):
+        starts = np.flatnonzero(np.diff(styles[y], prepend=-1)).tolist()
+        for start, end in zip(starts, [*starts[1:], len(characters)], strict=False):
+            text = "".join(characters[start:end])
+            canvas.write_text(start, y, text, colors[front[y, start]], colors[back[y, start]])

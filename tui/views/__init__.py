@@ -51,7 +51,7 @@ def get_view_class(environment: EnvironmentSpec) -> type[View]:
             and isinstance(space := gym.observations.space, Discrete)
             and space.columns > 1
         )
-        entry_point = _GRID if is_grid else "tui.views.gym_text:GymTextView"
+        entry_point = _GRID if is_grid else "tui.views.gym:GymView"
     return resolve_name(entry_point) if entry_point else TextView
 
 

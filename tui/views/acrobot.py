@@ -19,7 +19,6 @@ class AcrobotView(PhysicsView):
     watch_speed = 15  # as Gymnasium renders it, which is three times real time
     control_speed = 8
     control_hint = "A key holds until the next. Kick the lower link in time with the swing."
-    plays_while_training = True
 
     @property
     def action_keys(self) -> dict[str, int]:
@@ -43,17 +42,18 @@ class AcrobotView(PhysicsView):
             joint[1] - length * math.cos(upper + lower),
         )
         goal_y = pivot[1] + GOAL_HEIGHT * length
-        image.fill_mask(image.y > goal_y, palette.tint_color(palette.success, 0.15))
+        goal_color = palette.tint_color(palette.success, 0.15)
+        image.fill_mask(image.y > goal_y, goal_color)
         thickness = max(1, length / 4.5)
         image.fill_bar(pivot, joint, thickness, palette.primary)
         image.fill_bar(
             joint, tip, thickness, palette.success if tip[1] > goal_y else palette.warning
         )
         for point in (pivot, joint):
-            image.fill_circle(point, 0.7 * thickness, palette.foreground)
+            image.fill_circle(point, 0.5 * thickness, palette.foreground)
         image.write_to_canvas()
 
-        canvas.write_right(0, "goal ", palette.success)
-        if action is not None:
+        canvas.write_text(canvas.width - 5, 0, "goal", palette.success, goal_color)
+        if action is not None and canvas.width >= 30:
             text = ("◀◀ left", "·· coast", "▶▶ right")[action]
             canvas.write_text(1, canvas.height - 1, text, palette.warning)

@@ -30,6 +30,11 @@ class View:
         """Whether the preview needs a wide panel instead of a square one."""
         return False
 
+    @property
+    def is_tall(self) -> bool:
+        """Whether the preview takes the charts' whole height, in a terminal that has the room."""
+        return False
+
     def get_outcome_colors(self, palette: Palette) -> tuple[Color, Color, Color]:
         """Return a color for each outcome. A mere "terminated" may be a success or a failure."""
         if self.task.outcome_names == Task.outcome_names:
@@ -37,11 +42,15 @@ class View:
         return palette.success, palette.error, palette.warning
 
     def draw_preview(self, canvas: Canvas, report: ProgressReport | None) -> None:
-        """Draw the policy during training. `report` is None before a run starts.
+        """Draw the policy of a run's newest `report`, which is None before a run starts.
 
         Its `state` and `trace` are None unless the run is slow enough to be followed.
         """
         raise NotImplementedError
+
+    def draw_training(self, canvas: Canvas, report: ProgressReport | None, is_paused: bool) -> None:
+        """Draw a run that has not ended. A view can animate it, unless `is_paused`."""
+        self.draw_preview(canvas, report)
 
     def draw_step(self, canvas: Canvas, scene: StepScene) -> bool:
         """Draw `scene` beside an update's equations, and return whether there is a picture."""

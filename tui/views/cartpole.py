@@ -70,6 +70,6 @@ class CartPoleView(PhysicsView):
             row = canvas.height - 1 - int(y / 2)
             column = round(x + 3 * size + 1) if action else round(x - 3 * size - 2)
             canvas.write_text(column, row, "◀▶"[action], palette.warning, bold=True)
-        if state is not None and canvas.width >= 40:
+        if state is not None and canvas.width >= 36:
             canvas.write_text(1, 0, f"angle {math.degrees(angle):+z5.1f}°", palette.muted)
             canvas.write_right(0, f"position {position:+.2f} ", palette.muted)

@@ -1,39 +1,52 @@
-"""An episode that plays in real time while its policy is still being trained."""
+"""Episodes that play in real time while their policy is still being trained."""
 
+import math
+from concurrent.futures import ThreadPoolExecutor
 from time import monotonic
 
-import numpy as np
-
-from engine.environments.interfaces import Action, Observation
 from policies.core.policy import Policy
-from tui.views.text import TextView
+from tui.views.episode_recording import EpisodeRecording
+from tui.views.text import EpisodeFrame, TextView
 
-_MAX_CATCH_UP_SECONDS = 0.25  # a longer gap between frames was a pause
+MAX_FRAME_RATE = 30
+END_SECONDS = 0.4  # for which an episode's last state stays, so that its ending can be seen
+_MAX_LAG_SECONDS = 0.25  # a longer gap between frames was a pause, and is not made up for
 
 
 class LiveEpisode:
-    """Steps its own environment of `view`, so that training is unaffected."""
+    """Steps its own environments of `view`, one after another, so that training is unaffected."""
 
     def __init__(self, view: TextView) -> None:
-        self._view, self._environment = view, view.create_environment()
-        self._rng = np.random.default_rng(0)
-        self._time, self._has_ended = monotonic(), False
-        self._start_episode()
+        self._view = view
+        self._episode: EpisodeRecording | None = None
+        self._due_time = 0.0  # of the next frame
+        self._executor = ThreadPoolExecutor(1)  # constructing an environment can import Gymnasium
+        self._next_episode = self._executor.submit(EpisodeRecording, view, 0)
 
-    def _start_episode(self) -> None:
-        self.state: Observation = self._environment.reset(self._rng)
-        self.action: Action | None = None
-        self.hidden_state = self._view.get_hidden_state(self._environment)
+    def get_frame(self, policy: Policy) -> EpisodeFrame | None:
+        """Return the present moment, or None until the first environment has been constructed."""
+        episode = self._episode
+        return episode.get_frame(len(episode.transitions), policy) if episode else None
 
-    def advance_to_now(self, policy: Policy) -> None:
-        """Take the greedy steps of `policy` that have become due since the last call."""
-        now, step_seconds = monotonic(), 1 / self._view.watch_speed
-        self._time = max(self._time, now - _MAX_CATCH_UP_SECONDS)
-        if self._has_ended:
-            self._has_ended = False
-            self._start_episode()
-        while self._time + step_seconds <= now and not self._has_ended:
-            self._time += step_seconds
-            self.action = policy.select_task_action(self.state)
-            self.state, _, terminated, truncated = self._environment.step(self.action, self._rng)
-            self._has_ended = terminated or truncated
+    def advance_to_now(self, policy: Policy) -> float:
+        """Take the greedy steps of `policy` that are due. Return the seconds until the next are."""
+        now, episode = monotonic(), self._episode
+        if now < self._due_time:
+            return self._due_time - now
+        if not episode or episode.is_over:
+            if not self._next_episode.done():
+                return 1 / MAX_FRAME_RATE
+            self._episode = episode = self._next_episode.result()
+            seed = episode.seed + 1
+            self._next_episode = self._executor.submit(EpisodeRecording, self._view, seed)
+            self._due_time = -math.inf
+        speed = self._view.watch_speed
+        steps_per_frame = math.ceil(speed / MAX_FRAME_RATE)
+        if now - self._due_time > _MAX_LAG_SECONDS:
+            self._due_time = now + steps_per_frame / speed
+        while self._due_time <= now:
+            episode.follow_policy(policy, steps_per_frame, is_greedy=True)
+            self._due_time += steps_per_frame / speed
+        if episode.is_over:
+            self._due_time = now + END_SECONDS
+        return self._due_time - now

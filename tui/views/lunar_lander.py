@@ -16,6 +16,7 @@ from tui.views.physics import Axis, PhysicsView
 WIDTH, HEIGHT = 20.0, 40 / 3
 PAD_HEIGHT, PAD_HALF_WIDTH, LEG_LENGTH = HEIGHT / 4, 2.0, 0.6
 _FLOOR = 1.0  # the height of the picture's lower edge
+_CEILING = 13.0  # the height of the lander's feet at the start, and a little more
 _FLAT_GROUND = ((0.0, WIDTH), (PAD_HEIGHT, PAD_HEIGHT))
 # By action: where the flame starts and ends, to the lander's right and above its middle.
 _FLAMES = {1: ((0.9, 0.3), (2.0, 0.3)), 2: ((0, -0.3), (0, -2.0)), 3: ((-0.9, 0.3), (-2.0, 0.3))}
@@ -27,7 +28,6 @@ class LunarLanderView(PhysicsView):
     watch_speed = 50  # a step is 0.02 s
     control_speed = 15
     control_hint = "Tap ↑ to brake, and ← or → to tilt. Come to rest between the flags."
-    plays_while_training = True
 
     def create_states(self, across: Floats, up: Floats) -> Floats:
         states = np.zeros((*up.shape, 8))
@@ -46,8 +46,9 @@ class LunarLanderView(PhysicsView):
     def draw_scene(self, canvas: Canvas, state: Observation | None, action: Action | None) -> None:
         palette, image = canvas.palette, PixelImage(canvas)
         across, up, _, sink_rate, angle = (0, 1.2, 0, 0, 0) if state is None else state[:5]
-        x_scale, y_scale = image.width / WIDTH, image.height / (HEIGHT - _FLOOR)
-        size = max(1.8, min(x_scale, y_scale))  # a small lander is enlarged, to stay legible
+        x_scale = image.width / WIDTH
+        size = max(1.8, 1.15 * min(x_scale, image.height / HEIGHT))  # enlarged, to stay legible
+        y_scale = max(1, image.height - (LEG_LENGTH + 1) * size) / (_CEILING - _FLOOR)
         pad_y = (PAD_HEIGHT - _FLOOR) * y_scale
         x, y = (1 + across) * image.width / 2, pad_y + up * HEIGHT / 2 * y_scale + LEG_LENGTH * size
         cos, sin = size * math.cos(angle), size * math.sin(angle)
@@ -58,19 +59,23 @@ class LunarLanderView(PhysicsView):
         ground = np.interp(image.x / x_scale, *(self.hidden_state or _FLAT_GROUND))
         image.fill_mask(image.y <= (ground - _FLOOR) * y_scale, palette.line)
         for side in (-1, 1):
-            pole_x, top = (WIDTH / 2 + side * PAD_HALF_WIDTH) * x_scale, pad_y + 1.6 * size
-            image.fill_bar((pole_x, pad_y), (pole_x, top), 0.6, palette.foreground)
+            # Centered on a column of pixels, so that both poles are equally thin.
+            pole_x = round(2 * (WIDTH / 2 + side * PAD_HALF_WIDTH) * x_scale) / 2 + side / 4
+            top = pad_y + 1.6 * size
+            image.fill_bar((pole_x, pad_y), (pole_x, top), 0.5, palette.foreground)
             image.fill_bar((pole_x, top), (pole_x + side * size, top), 0.6 * size, palette.success)
         if action in _FLAMES:
             start, end = _FLAMES[action]
             image.fill_bar(get_point(*start), get_point(*end), 0.5 * size, palette.error)
         for side in (-1, 1):
             leg = get_point(side * 0.4, 0), get_point(side * 1.0, -LEG_LENGTH)
-            image.fill_bar(*leg, max(0.7, 0.2 * size), palette.foreground)
+            image.fill_bar(*leg, max(1, 0.2 * size), palette.foreground)
         image.fill_bar(get_point(-0.75, 0.2), get_point(0.75, 0.2), 0.8 * size, palette.warning)
         image.fill_circle(get_point(0, 0.6), 0.45 * size, palette.warning)
         image.write_to_canvas()
 
-        if state is not None and canvas.width >= 40:
+        if y > image.height:
+            canvas.write_text(round(x), 0, "▲", palette.warning)  # it has flown out of the picture
+        if state is not None and canvas.width >= 36:
             canvas.write_text(1, 0, f"sinking {-sink_rate:+z.2f}", palette.muted)
             canvas.write_right(0, f"tilt {math.degrees(angle):+z3.0f}° ", palette.muted)

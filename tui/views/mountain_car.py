@@ -57,5 +57,5 @@ class MountainCarView(PhysicsView):
 
         if action is not None:
             canvas.write_text(1, 0, ("◀◀ left", "·· coast", "▶▶ right")[action], palette.warning)
-        if state is not None and canvas.width >= 40:
+        if state is not None and canvas.width >= 36:
             canvas.write_text(11, 0, f"velocity {velocity:+.3f}", palette.muted)

@@ -16,7 +16,6 @@ class PendulumView(PhysicsView):
     axes = Axis("angle from upright", -math.pi, math.pi), Axis("speed", -MAX_SPEED, MAX_SPEED)
     action_symbols = "↻·↺ "
     watch_speed = round(1 / STEP_SECONDS)
-    plays_while_training = True
 
     def create_states(self, across: Floats, up: Floats) -> Floats:
         return np.stack([np.cos(across), np.sin(across), up], axis=-1)
@@ -38,8 +37,9 @@ class PendulumView(PhysicsView):
         image.write_to_canvas()
 
         if action is not None:
-            arrows = ("↺" if action[0] > 0 else "↻") * round(3 * abs(action[0]) / MAX_TORQUE)
+            strength = min(1, abs(action[0]) / MAX_TORQUE)  # a sampled action can exceed the bound
+            arrows = ("↺" if action[0] > 0 else "↻") * round(3 * strength)
             canvas.write_text(1, canvas.height - 1, arrows, palette.warning, bold=True)
-        if state is not None and canvas.width >= 40:
+        if state is not None and canvas.width >= 36:
             canvas.write_text(1, 0, f"angle {math.degrees(angle):+z4.0f}°", palette.muted)
             canvas.write_right(0, f"speed {speed:+z.1f} ", palette.muted)

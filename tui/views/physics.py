@@ -1,6 +1,6 @@
 """What the simulated machines share: an animation, and a map of the policy over two dimensions."""
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -14,9 +14,9 @@ from policies.training.messages import ProgressReport
 from tui.drawing.canvas import Canvas
 from tui.drawing.heat import MAX_HEAT, create_heat_colors
 from tui.evaluation_text import format_return
-from tui.views.live_episode import LiveEpisode
+from tui.views.animated import AnimatedView
 from tui.views.policy_values import get_preview_policy, get_quantity_name, tabulate_policy
-from tui.views.text import EpisodeFrame, TextView
+from tui.views.text import EpisodeFrame
 
 _MIN_SPLIT_HEIGHT = 16
 _MAX_MAP_COLUMNS = 36
@@ -36,12 +36,13 @@ class Axis(NamedTuple):
         return self.low + (np.arange(count) + 0.5) / count * (self.high - self.low)
 
 
-class PhysicsView(TextView):
-    """The base class of the car's and the pole's views, which implement `draw_scene`."""
+class PhysicsView(AnimatedView):
+    """The base class of the simulated machines' views, which implement `draw_scene`."""
 
     axes: tuple[Axis, Axis]  # across and up the map
     action_symbols: str  # a continuous action has three: for low, middling and high
-    plays_while_training = False  # whether Train shows a `LiveEpisode`
+    is_real_time = True
+    is_tall = True
     hidden_state: Any = None  # of the frame that is being drawn
 
     def create_states(self, across: Floats, up: Floats) -> Floats:
@@ -52,22 +53,12 @@ class PhysicsView(TextView):
         """Return the coordinates of `state` on the map."""
         return state[0], state[1]
 
-    @cached_property
-    def _live_episode(self) -> LiveEpisode:
-        return LiveEpisode(self)
-
     def draw_scene(self, canvas: Canvas, state: Observation | None, action: Action | None) -> None:
         """Draw `state`, or the scene at rest for None, with the `action` that led to it."""
         raise NotImplementedError
 
     def draw_preview(self, canvas: Canvas, report: ProgressReport | None) -> None:
-        policy, state, action = get_preview_policy(report), report and report.state, None
-        if policy and report and report.progress < 1 and self.plays_while_training:
-            episode = self._live_episode
-            episode.advance_to_now(policy)
-            canvas.subtitle = "greedy, as it learns"
-            state, action, self.hidden_state = episode.state, episode.action, episode.hidden_state
-        self._draw_panels(canvas, state, action, policy)
+        self._draw_panels(canvas, report and report.state, None, get_preview_policy(report))
 
     def draw_state(self, canvas: Canvas, frame: EpisodeFrame) -> None:
         self.hidden_state = frame.hidden_state
@@ -77,6 +68,7 @@ class PhysicsView(TextView):
     def draw_step(self, canvas: Canvas, scene: StepScene) -> bool:
         height = min(canvas.height, canvas.width // 2)
         picture = canvas.create_window(0, (canvas.height - height) // 2, height=height)
+        self.hidden_state = None  # that of a live episode does not belong to `scene`
         self.draw_scene(picture, scene.state, scene.action)
         return True
 
@@ -92,12 +84,12 @@ class PhysicsView(TextView):
             self.draw_scene(canvas, state, action)
         elif is_small:
             self._draw_map(canvas, policy, state)
-        elif canvas.width > 4 * canvas.height:
-            width = canvas.width * 11 // 20
+        elif canvas.width > 3.5 * canvas.height:
+            width = canvas.width // 2
             self.draw_scene(canvas.create_window(0, 0, width), state, action)
             self._draw_map(canvas.create_window(width + 1, 0), policy, state)
         else:
-            height = canvas.height * 3 // 5
+            height = canvas.height * 2 // 3
             self.draw_scene(canvas.create_window(0, 0, height=height), state, action)
             self._draw_map(canvas.create_window(0, height), policy, state)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats
-from engine.environments.interfaces import Box, Observations
+from engine.environments.interfaces import Box, Observation, Observations
 from policies.core.policy import Policy
 from policies.models.network import CRITIC, Network
 from policies.models.softmax import Softmax
@@ -30,6 +30,27 @@ def get_quantity_name(policy: Policy) -> str:
     if not policy.model.has_values:
         return "no values"
     return "probability" if _is_softmax(policy) else "value"
+
+
+def compute_action_spread(policy: Policy, state: Observation) -> Floats | None:
+    """Return the continuous actions one standard deviation below and above the mean in `state`.
+
+    Return None unless `policy` is a Gaussian network. The bounds of the actions are not applied.
+    """
+    model = policy.model
+    if not (isinstance(model, Network) and model.is_continuous):
+        return None
+    outputs = model.compute_outputs(policy.weights, np.array([state]))[0]
+    # SAC's deviations are further outputs, and those of the actor-critics are weights.
+    means, log_deviations = np.split(outputs, [len(model.low)])
+    log_deviations = policy.weights.get("log_deviation", log_deviations)
+    if log_deviations.shape != means.shape:
+        return None
+    spread: Floats = means + np.array([[-1], [1]]) * np.exp(log_deviations.clip(max=20))
+    if model.output == "tanh-actions":
+        low, high = np.array(model.low), np.array(model.high)
+        spread = (high + low) / 2 + (high - low) / 2 * np.tanh(spread)
+    return spread
 
 
 def tabulate_policy(policy: Policy, states: Observations) -> tuple[Floats, Floats]:

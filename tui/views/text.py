@@ -20,19 +20,30 @@ ARROW_KEYS = ("up", "down", "left", "right")
 
 
 class EpisodeFrame(NamedTuple):
-    """One moment of an episode, in Watch."""
+    """One moment of an episode."""
 
     state: Observation
     transitions: Sequence[Transition] = ()  # those that led to `state`
     policy: Policy | None = None  # None while the user selects the actions
     hidden_state: Any = None  # from `get_hidden_state`
+    seed: int = 0  # of the episode
 
 
 class TextView(View):
     task: Task
-    watch_speed = 4  # steps a second
-    control_speed: int | None = None  # the same while the user acts; None waits for each key
+    action_symbols = "0123456789"  # a character for each action, where names do not fit
+    control_speed: int | None = None  # steps a second while the user acts; None waits for each key
     control_hint = "Each key takes one step."
+
+    @property
+    def is_real_time(self) -> bool:
+        """Whether steps are moments of a motion, which Watch starts playing by itself."""
+        return False
+
+    @property
+    def watch_speed(self) -> int:
+        """The steps a second at which an agent's episode plays."""
+        return 4
 
     @property
     def action_names(self) -> tuple[str, ...]:

@@ -10,11 +10,14 @@ from textual.content import Content
 from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
+from textual.timer import Timer
 from textual.widget import Widget
 
 from tui.drawing.canvas import Canvas
 from tui.formats import sanitize_text
 from tui.theme import get_palette
+
+_MIN_REDRAW_DELAY = 0.004  # in seconds; keys are handled between frames, however slow those are
 
 
 class Panel(Widget):
@@ -33,6 +36,7 @@ class Panel(Widget):
         self._draw = draw
         self._canvas: Canvas | None = None
         self._rows: dict[int, list[Segment]] = {}  # a `Strip` would keep seven caches alive
+        self._redraw_timer: Timer | None = None
         self.redraw_time = 0.0
 
     def redraw_content(self) -> None:
@@ -50,6 +54,11 @@ class Panel(Widget):
             if segments != self._rows.get(y):
                 self._rows[y] = segments
                 self.refresh(Region(0, y, width, 1))
+        if self._redraw_timer:
+            self._redraw_timer.stop()
+        if canvas.redraw_delays and self.screen.is_active:
+            delay = self.redraw_time + min(canvas.redraw_delays) - monotonic()
+            self._redraw_timer = self.set_timer(max(_MIN_REDRAW_DELAY, delay), self.redraw_content)
 
     def render_lines(self, crop: Region) -> list[Strip]:
         if not self._canvas or (self._canvas.width, self._canvas.height) != self.size:

@@ -158,7 +158,10 @@ def draw_policy(setup: TrainingSetup, controller: RunController, canvas: Canvas)
     is_slow = controller.is_running and not controller.is_at_full_speed
     if report and not is_slow:
         report = replace(report, state=None, trace=None)
-    setup.view.draw_preview(canvas, report)
+    if controller.is_running:
+        setup.view.draw_training(canvas, report, controller.is_paused)
+    else:
+        setup.view.draw_preview(canvas, report)
 
 
 def adapt_trace(trace: UpdateTrace, recipe: Recipe) -> UpdateTrace:

@@ -131,6 +131,7 @@ class TrainScreen(Page):
     def redraw_content(self) -> None:
         if self.is_attached and self.is_current:
             self.set_class(self.setup.view.is_wide, "-wide-policy")
+            self.set_class(self.setup.view.is_tall, "-tall-policy")
             self.set_class(bool(self._agent.path), "-own-agent")
             self._form.update_fields()
         super().redraw_content()

@@ -17,7 +17,7 @@ from tui.formats import format_count
 from tui.screens.shared.agent_panel import describe_training, draw_agent_header
 from tui.screens.watch.episode_session import EpisodeSession
 from tui.screens.watch.panels import START_HINT, draw_action_bars, draw_episode_header
-from tui.views.policy_values import is_prediction, tabulate_policy
+from tui.views.policy_values import compute_action_spread, is_prediction, tabulate_policy
 from tui.views.text import ARROW_KEYS, TextView
 
 _MIN_NAMED_BUTTON_WIDTH = 9
@@ -31,7 +31,8 @@ def draw_environment(session: EpisodeSession, canvas: Canvas) -> None:
         canvas.write_notice("Press w to choose an environment or a run")
         return
     if handle:
-        view.draw_preview(canvas, handle.report and replace(handle.report, state=None, trace=None))
+        report = handle.report and replace(handle.report, state=None, trace=None)
+        view.draw_training(canvas, report, is_paused=False)
     elif frame := session.frame:
         view.draw_state(canvas, frame)
     else:
@@ -57,20 +58,28 @@ def draw_actions(session: EpisodeSession, canvas: Canvas) -> None:
 def _draw_action_components(
     session: EpisodeSession, view: TextView, canvas: Canvas, index: int
 ) -> None:
-    """Draw each component of the continuous action of step `index`, between its bounds."""
+    """Draw each component of the continuous action of step `index`, between its bounds.
+
+    A thick line covers one standard deviation of the policy to either side.
+    """
     space, action, palette = view.task.action_space, session.steps[index].action, canvas.palette
     assert isinstance(space, Box)
-    canvas.title = f"Action for step {index + 1}"
+    canvas.title, policy = f"Action for step {index + 1}", session.agent.policy
+    spread = compute_action_spread(policy, session.steps[index].state) if policy else None
     if 2 * len(action) > canvas.height:
         canvas.subtitle = f"the first {canvas.height // 2} of {len(action)}"
     for y in range(min(len(action), canvas.height // 2)):
         rows, low, high = canvas.create_window(0, 2 * y), space.low[y], space.high[y]
-        rows.write_text(0, 0, truncate_text(view.action_names[y], rows.width - 8))
-        rows.write_right(0, f"{action[y]:+z.2f}", palette.warning, bold=True)
+        ends = np.array([action[y]] * 2) if spread is None else spread[:, y]
+        text = f"{action[y]:+z.2f}" + f" ± {np.ptp(ends) / 2:.2f}" * (spread is not None)
+        rows.write_text(0, 0, truncate_text(view.action_names[y], rows.width - len(text) - 1))
+        rows.write_right(0, text, palette.warning, bold=True)
         left, right = f"{low:.3g} ", f" {high:.3g}"
         width = rows.width - len(left + right)
         rows.write_text(0, 1, left + "─" * width + right, palette.muted)
-        x = len(left) + round((action[y] - low) / (high - low or 1) * (width - 1))
+        columns = np.interp([*ends, action[y]], (low, high), (0, width - 1))
+        start, end, x = (len(left) + round(column) for column in columns)
+        rows.write_text(start, 1, "━" * (end - start + 1), palette.warning)
         rows.write_text(x, 1, "●", palette.warning, bold=True)
 
 
@@ -85,7 +94,7 @@ def _draw_action_values(
         values = policy.get_action_values(transition.state)
         texts = format_values(values, 7)
     else:
-        canvas.title = f"Probabilities for step {index + 1}"
+        canvas.title = f"Probabilities, step {index + 1}"
         values = policy.get_action_probabilities(transition.state)
         texts = [f"{value:.1%}" for value in values]
     actions = np.flatnonzero(np.isfinite(values)).tolist()

@@ -14,11 +14,11 @@ from policies.runs.run import Run
 from policies.training.job import Job
 from policies.training.pool import JobHandle
 from policies.training.trainer import Trainer
-from tui.screens.watch.episode_recording import EpisodeRecording
 from tui.screens.watch.playback import Playback
 from tui.state.background_task import BackgroundTask, TaskOwner
 from tui.state.training_manager import TrainingManager
 from tui.views import create_episode_view
+from tui.views.episode_recording import EpisodeRecording
 from tui.views.text import DIGIT_KEYS, EpisodeFrame, TextView
 
 
@@ -57,6 +57,7 @@ class EpisodeSession(Playback[Transition]):
         self.agent_episode: EpisodeRecording | None = None
         self.is_manual = False  # whether the user selects the actions
         self._other_speed = self.speed  # the speed after `toggle_controls`
+        self._is_view_new = False  # whether its speeds are yet to be applied
         self._last_action, self._has_new_action, self._idle_count = 0, False, 0
         self._task = BackgroundTask(owner)
 
@@ -122,14 +123,17 @@ class EpisodeSession(Playback[Transition]):
             return
         self.view = create_episode_view(environment, task)
         self.environment_label = environment.label
-        speeds = self.view.watch_speed, self.view.control_speed or 1
-        self.speed, self._other_speed = reversed(speeds) if self.is_manual else speeds
-        self.autoplay = self.view.control_speed is not None
+        self._is_view_new = True
         self.restart_episode()
 
     def restart_episode(self) -> None:
         def store_episodes(episodes: tuple[EpisodeRecording, EpisodeRecording]) -> None:
             self.agent_episode, self.episode = episodes
+            # A view may ask its environment for the speed, which is slow until one has been made.
+            if self._is_view_new and (view := self.view):
+                speeds, self._is_view_new = (view.watch_speed, view.control_speed or 1), False
+                self.speed, self._other_speed = reversed(speeds) if self.is_manual else speeds
+                self.autoplay = view.is_real_time and not self.is_manual
 
         self._task.cancel()
         self.episode = self.agent_episode = None
@@ -147,7 +151,7 @@ class EpisodeSession(Playback[Transition]):
     def toggle_controls(self) -> None:
         self.is_manual = not self.is_manual
         self.speed, self._other_speed = self._other_speed, self.speed
-        self.autoplay = bool(self.view and self.view.control_speed)
+        self.autoplay = bool(self.is_ready and self.view and self.view.is_real_time)
         self.restart_episode()
 
     def seek_step(self, index: int) -> None:

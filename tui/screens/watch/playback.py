@@ -11,9 +11,9 @@ from policies.training.pool import JobHandle
 from tui.screens.shared.agent_selection import AgentSelection
 from tui.state.background_task import TaskOwner
 from tui.state.training_manager import TrainingManager
+from tui.views.live_episode import MAX_FRAME_RATE
 
 SPEEDS = (1, 2, 4, 6, 8, 12, 20, 30, 50, 100, 200)  # steps per second
-MAX_FRAME_RATE = 30
 
 AnyStep = TypeVar("AnyStep", Step, Transition)
 

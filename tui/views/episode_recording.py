@@ -17,6 +17,7 @@ class EpisodeRecording:
 
     def __init__(self, view: TextView, seed: int) -> None:
         self.transitions: list[Transition] = []
+        self.seed = seed
         self._view, self._environment = view, view.create_environment()
         self._rng = np.random.default_rng(seed)
         self._policy_rng = self._rng.spawn(1)[0]
@@ -36,8 +37,8 @@ class EpisodeRecording:
 
     def get_frame(self, index: int, policy: Policy | None) -> EpisodeFrame:
         """Return the moment after `index` steps, to be drawn with the values of `policy`."""
-        transitions = self.transitions[:index]
-        return EpisodeFrame(self._states[index], transitions, policy, self._hidden_states[index])
+        state, hidden_state = self._states[index], self._hidden_states[index]
+        return EpisodeFrame(state, self.transitions[:index], policy, hidden_state, self.seed)
 
     def take_action(self, action: Action) -> None:
         next_state, reward, *flags = self._environment.step(action, self._rng)
@@ -46,14 +47,19 @@ class EpisodeRecording:
         self._states.append(next_state)
         self._hidden_states.append(self._view.get_hidden_state(self._environment))
 
-    def follow_policy(self, policy: Policy) -> None:
-        """Finish the episode with legal actions of `policy`, sampled if it is stochastic."""
-        environment = self._environment
+    def follow_policy(
+        self, policy: Policy, max_steps: int = _MAX_STEPS, *, is_greedy: bool = False
+    ) -> None:
+        """Take legal actions of `policy` until the episode ends, or for `max_steps`.
+
+        A stochastic policy's actions are sampled, unless `is_greedy`.
+        """
+        environment, last_index = self._environment, len(self.transitions) + max_steps
         masked = environment if isinstance(environment, MaskedEnvironment) else None
         is_sampled = policy.model.is_stochastic and isinstance(environment.action_space, Discrete)
-        while not self.is_over:
+        while not self.is_over and len(self.transitions) < last_index:
             state, mask = self._states[-1], masked.get_action_mask() if masked else None
-            if is_sampled:
+            if is_sampled and not is_greedy:
                 weights = policy.get_action_probabilities(state).astype(float)
                 if mask is not None:  # the floor covers legal actions whose probabilities are all 0
                     weights = np.maximum(weights, 1e-300) * mask
