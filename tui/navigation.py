@@ -1,14 +1,17 @@
 """A request for a screen, from the command line or from another screen."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from engine import InputError, Maze
+from policies.core.specs import EnvironmentSpec
 from policies.models.agent_snapshots import NO_POLICY
-from policies.recipes import Recipe
-from policies.runs.run import Run
+from policies.recipes import Recipe, find_recipe
+from policies.runs.run import Run, RunInfo
 from policies.training.job import Job
+from policies.training.resuming import is_interrupted
 from tui.views import get_view_class
 
 
@@ -37,3 +40,18 @@ class NavigationRequest:
         if not run.info.has_policy:
             raise InputError(NO_POLICY)
         return cls(get_view_class(run.info.environment_spec).screen, run)
+
+    @classmethod
+    def from_environment(
+        cls,
+        environment: EnvironmentSpec,
+        find_best_run: Callable[[Callable[[RunInfo], bool]], Run | None],
+    ) -> Self:
+        """Create the request that opens the best run of `environment`, or else trains one."""
+        recipe = find_recipe(environment)
+        if get_view_class(environment).screen == "episode":
+            return cls("episode", recipe=recipe)
+        run = find_best_run(
+            lambda info: info.has_environment(environment) and not is_interrupted(info)
+        )
+        return cls.from_run(run) if run else cls("train", jobs=(Job(recipe),))

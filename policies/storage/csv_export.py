@@ -24,7 +24,9 @@ def _is_curve_export(path: Path) -> bool:
     return first_bytes.removeprefix(codecs.BOM_UTF8).startswith(_HEADER_PREFIX)
 
 
-CURVE_EXPORT = FileKind("CSV export", (".csv", ".txt"), _is_curve_export)
+CURVE_EXPORT = FileKind(
+    "CSV export", (".csv", ".txt"), _is_curve_export, " (or .png or .svg for a plot)"
+)
 
 
 def export_csv(runs: Sequence[Run], path: Path) -> None:

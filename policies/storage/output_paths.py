@@ -24,6 +24,7 @@ class FileKind(NamedTuple):
     name: str  # for messages, such as "policy file"
     suffixes: tuple[str, ...]  # in lower case, the usual one first
     recognize: Callable[[Path], bool]  # whether an existing file is one that this program wrote
+    alternatives: str = ""  # for messages: the other formats that the command writes
 
 
 def resolve_output_path(argument: str, default_name: str) -> Path:
@@ -70,5 +71,5 @@ def _check_suffix(path: Path, kind: FileKind) -> None:
     if path.suffix.lower() in FORMAT_SUFFIXES.difference(kind.suffixes):
         raise InputError(
             f"a {kind.name} is not a {path.suffix} file; "
-            f"end the name in {kind.suffixes[0]}, or keep it with --force"
+            f"end the name in {kind.suffixes[0]}{kind.alternatives}, or keep it with --force"
         )

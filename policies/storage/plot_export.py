@@ -1,4 +1,4 @@
-"""A sweep or a figure as a PNG, SVG or CSV file. docs/files.md describes the columns."""
+"""A plot as a PNG, SVG or CSV file. docs/files.md describes the columns."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -12,8 +12,10 @@ from policies.core.files import write_atomically
 from policies.core.plot import Plot
 from policies.storage.csv_export import encode_csv, escape_formula, format_number
 from policies.storage.output_paths import FileKind, check_output_path
+from policies.storage.plot_options import PlotOptions
 
 CREATOR = "rlbook-tui"
+IMAGE_SUFFIXES = (".png", ".svg")
 SERIES_COLUMNS = ("panel", "label", "x", "y", "low", "high", "runs")
 TABLE_COLUMNS = ("panel", "row", "column", "value", "greedy_actions")
 _HEADER_BYTES = 1024  # matplotlib writes its metadata before the image
@@ -41,20 +43,33 @@ def check_plot_path(path: Path, input_paths: Iterable[Path] = (), *, force: bool
     return check_output_path(path, kind, input_paths, force=force)
 
 
-def export_plot(plot: Plot, path: str | os.PathLike[str], *, force: bool = False) -> str | None:
+def check_plot_options(options: PlotOptions, path: Path | None) -> None:
+    """Raise `InputError` if `options` would have no effect, since `path` is not an image's."""
+    if not (options.is_default or (path and path.suffix.lower() in IMAGE_SUFFIXES)):
+        raise InputError("smooth, xlim and ylim apply only to a plot saved as .png or .svg")
+
+
+def export_plot(
+    plot: Plot,
+    path: str | os.PathLike[str],
+    options: PlotOptions | None = None,
+    *,
+    force: bool = False,
+) -> str | None:
     """Write `plot` in the format that the suffix of `path` names, and return a warning, if any.
 
     Only `force` replaces another program's file.
     """
     path = Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's raises on ~typo)
     check_plot_path(path, force=force)
+    check_plot_options(options := options or PlotOptions(), path)
     warning = None
     if (suffix := path.suffix.lower()) == ".csv":
         data = encode_csv(_iterate_rows(plot))
     else:
         from policies.storage.plot_images import render_image  # late: it imports matplotlib
 
-        data, warning = render_image(plot, suffix.removeprefix("."), CREATOR)
+        data, warning = render_image(plot, options, suffix.removeprefix("."), CREATOR)
     write_atomically(path, data)
     return warning
 

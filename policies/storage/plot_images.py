@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from policies.core.plot import Plot, PlotPanel, PlotSeries, ValueTable
 from policies.storage.plot_fonts import select_fonts
+from policies.storage.plot_options import PlotOptions
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -32,16 +33,21 @@ _STYLE = {
 }
 
 
-def render_image(plot: Plot, image_format: str, creator: str) -> tuple[bytes, str | None]:
+def render_image(
+    plot: Plot, options: PlotOptions, image_format: str, creator: str
+) -> tuple[bytes, str | None]:
     """Return `plot` as a "png" or "svg" `image_format`, with `creator` in its metadata.
 
     Also return the warning that is written under the plot if some characters have no font.
     """
+    plot = options.adjust_plot(plot)
     metadata = (
         {"Software": creator} if image_format == "png" else {"Creator": creator, "Date": None}
     )
     with matplotlib.style.context(["default", _STYLE]):
         figure = _draw_tables(plot.tables) if plot.tables else _draw_panels(plot)
+        for axes in figure.axes if plot.panels else ():
+            axes.set(xlim=options.xlim, ylim=options.ylim)  # None keeps an end as it is
         title = figure.suptitle(plot.title)
         artists, paragraphs = figure.findobj(Text), [plot.caption, *plot.notes]
         fonts = select_fonts([*(artist.get_text() for artist in artists), *paragraphs])
@@ -93,6 +99,8 @@ def _draw_panel(axes: Axes, panel: PlotPanel, all_series: list[PlotSeries]) -> N
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_locator(LogLocator(2, numticks=20))
         axes.xaxis.set_major_formatter(lambda x, _: f"1/{1 / x:g}" if x < 1 else f"{x:g}")
+    else:
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,.10g}"))
     if panel.log_y:
         axes.set_yscale("log")
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 4)))

@@ -153,6 +153,14 @@ async def test_a_new_name_shows_as_typed_and_stays_text_in_csv(table, tmp_path):
         assert {row["run"] for row in csv.DictReader(file)} == {"'=[bold]내 표[/] 1"}
 
 
+async def test_the_plotted_curve_is_exported_as_a_smoothed_image(table, tmp_path):
+    async with open_app("runs") as user:
+        await user.press("e down 5 enter")
+        assert "Smooth, xlim and ylim apply only" in user.text
+        await user.submit_text("curve.svg")
+    assert "moving average of 5 points" in (tmp_path / "curve.svg").read_text(encoding="utf-8")
+
+
 async def test_deleting_asks_first(table):
     async with open_app("runs") as user:
         await user.press("d enter d escape")

@@ -4,13 +4,24 @@ from pathlib import Path
 
 import click
 
+from engine import InputError
 from policies.core.gym_arguments import EnvKwargs
 from policies.policy_file import read_run, write_run
 from policies.storage.csv_export import CURVE_EXPORT, export_csv
 from policies.storage.importers import import_files
 from policies.storage.output_paths import check_output_path, resolve_output_path
+from policies.storage.plot_export import (
+    IMAGE_SUFFIXES,
+    check_plot_options,
+    check_plot_path,
+    export_plot,
+)
+from policies.storage.plot_options import PlotOptions
+from policies.storage.run_plot import X_LABELS, create_run_plot
 from policies.storage.run_store import POLICY_FILE, create_run_name, create_run_path, find_run_path
+from policies.training.sweep import split_list
 from tui.cli.options import (
+    add_image_options,
     env_arg_option,
     force_option,
     format_examples,
@@ -88,20 +99,60 @@ def import_policy(
 
 
 @click.command(
-    "export", epilog=format_examples("export a.safetensors b.safetensors --out curves.csv")
+    "export",
+    epilog=format_examples(
+        "export a.safetensors b.safetensors --out curves.csv",
+        "export a.safetensors --out curve.png",
+        "export a b --out curves.svg --x-axis steps --smooth 10 --ylim -500,0",
+        "export a --out health.png --metric entropy,explained_variance",
+    ),
 )
 @click.argument("policies", nargs=-1, required=True, metavar="POLICY...")
 @click.option(
-    "--out", required=True, metavar="PATH", help="The CSV file, or a directory for curves.csv."
+    "--out",
+    required=True,
+    metavar="PATH",
+    help="A .csv, .png or .svg file, or a directory for curves.csv.",
 )
+@click.option(
+    "--metric",
+    "metrics",
+    metavar="A,B",
+    multiple=True,
+    help="The columns of the CSV to draw, each in a panel. Default: the return or the score.",
+)
+@click.option(
+    "--x-axis",
+    type=click.Choice(tuple(X_LABELS)),
+    help="What the image's x axis counts. Default: the unit of the runs' budget.",
+)
+@add_image_options
 @force_option
-def export_curves(policies: tuple[str, ...], out: str, force: bool) -> None:
-    """Write the training curves of policies as CSV."""
-
+def export_curves(
+    policies: tuple[str, ...],
+    out: str,
+    metrics: tuple[str, ...],
+    x_axis: str | None,
+    smooth: str,
+    xlim: str,
+    ylim: str,
+    force: bool,
+) -> None:
+    """Write the training curves of policies as CSV or as an image."""
     input_paths = [find_run_path(name) for name in policies]
     runs = [read_run(input_path) for input_path in input_paths]
     path = resolve_output_path(out, "curves.csv")
-    if check_output_path(path, CURVE_EXPORT, input_paths, force=force):
-        print_message(f"Replacing {path}")
-    export_csv(runs, path)
+    check_plot_options(options := PlotOptions.parse(smooth, xlim, ylim), path)
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        plot = create_run_plot(runs, split_list(",".join(metrics).replace("-", "_")), x_axis or "")
+        if check_plot_path(path, input_paths, force=force):
+            print_message(f"Replacing {path}")
+        if warning := export_plot(plot, path, options, force=force):
+            print_message(warning)
+    elif metrics or x_axis:
+        raise InputError("--metric and --x-axis apply to .png and .svg; a CSV has every column")
+    else:
+        if check_output_path(path, CURVE_EXPORT, input_paths, force=force):
+            print_message(f"Replacing {path}")
+        export_csv(runs, path)
     print_result(False, {}, [f"Saved {path}"])

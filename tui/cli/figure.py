@@ -5,9 +5,10 @@ import click
 from engine.settings import format_value
 from policies.course.figures import FigureRequest, find_figure
 from policies.course.figures.catalog import FIGURES
-from tui.cli.options import force_option, format_examples, json_option
+from policies.storage.plot_options import PlotOptions
+from tui.cli.options import add_image_options, force_option, format_examples, json_option
 from tui.cli.output import print_result
-from tui.cli.plots import plot_output_option, run_plot_command
+from tui.cli.plots import plot_output_option, run_plot_command, x_axis_option
 from tui.cli.setting_options import create_options, parse_settings
 
 
@@ -21,6 +22,8 @@ from tui.cli.setting_options import create_options, parse_settings
 )
 @click.argument("id")
 @plot_output_option
+@add_image_options
+@x_axis_option
 @force_option
 @json_option
 @click.option(
@@ -30,6 +33,10 @@ from tui.cli.setting_options import create_options, parse_settings
 def reproduce_figure(
     id: str,
     out: str | None,
+    smooth: str,
+    xlim: str,
+    ylim: str,
+    x_axis: str | None,
     force: bool,
     as_json: bool,
     list_settings: bool,
@@ -51,4 +58,5 @@ def reproduce_figure(
         ]
         print_result(as_json, {"settings": values}, [figure.full_title, *lines])
     else:
-        run_plot_command(request, out, f"figure-{figure.id}", force=force, as_json=as_json)
+        stem, options = f"figure-{figure.id}", PlotOptions.parse(smooth, xlim, ylim)
+        run_plot_command(request, out, stem, options, x_axis, force=force, as_json=as_json)

@@ -1,11 +1,17 @@
 """The commands that open the app."""
 
+import os
 from pathlib import Path
 
 import click
 
-from policies.registry import list_games
-from policies.storage.run_store import find_run
+from engine import InputError
+from engine.mazes.gallery import GALLERY
+from policies.core.files import wrap_file_errors
+from policies.core.gym_description import PREFIX as GYM_PREFIX
+from policies.policy_file import is_policy_file
+from policies.registry import ENVIRONMENTS, find_environment, list_games
+from policies.storage.run_store import SUFFIX, find_best_run, find_run, find_run_path
 from tui.cli.app_runner import open_app
 from tui.cli.games import find_game_run
 from tui.cli.options import format_examples, legend_option, read_maze_argument
@@ -30,13 +36,40 @@ def open_play_screen(game: str | None, policy: str | None, second: bool) -> None
 
 @click.command(
     "watch",
-    epilog=format_examples("watch", "watch spiral", "watch my-maze.txt --policy maze.safetensors"),
+    epilog=format_examples(
+        "watch",
+        "watch pendulum.safetensors",
+        "watch lunar-lander",
+        "watch spiral",
+        "watch my-maze.txt --policy maze.safetensors",
+    ),
 )
-@click.argument("maze", required=False)
+@click.argument("target", required=False, metavar="[POLICY | ENVIRONMENT | MAZE]")
 @legend_option
 @click.option("--policy", metavar="FILE", help="The agent. Default: the best saved one that fits.")
-def open_watch_screen(maze: str | None, legend: str | None, policy: str | None) -> None:
-    """Watch an agent solve a maze. MAZE is a file or a gallery name."""
+def open_watch_screen(target: str | None, legend: str | None, policy: str | None) -> None:
+    """Watch an agent act, step by step.
+
+    POLICY is a policy file or the name of a saved run, of any environment; that of a board game
+    opens Play. An ENVIRONMENT, such as pendulum or gym:Taxi-v4, opens with its best saved run, or
+    is trained first. MAZE is a file or a gallery name.
+    """
+    open_app(create_watch_request(target, legend, policy))
+
+
+def create_watch_request(
+    target: str | None, legend: str | None, policy: str | None
+) -> NavigationRequest:
+    """Return the request for the arguments of `watch`, whichever kind of `target` they name."""
+    maze = target
+    if target and not legend and _is_environment(target):
+        if policy:
+            return NavigationRequest.from_run(find_run(policy, target))
+        return NavigationRequest.from_environment(find_environment(target), find_best_run)
+    if target and _is_run(target):
+        if policy:
+            raise InputError(f"{target} is a policy, and so is --policy; give only one")
+        maze, policy = None, target
     run = find_run(policy, "maze" if maze else None) if policy else None
     board, named_maze = read_maze_argument(maze, legend), None
     if maze and board:
@@ -44,8 +77,19 @@ def open_watch_screen(maze: str | None, legend: str | None, policy: str | None) 
         # The editor saves over `source_path` without asking, and cannot write a legend's symbols.
         source_path = path.absolute() if path.is_file() and not legend else None
         named_maze = NamedMaze(path.name, board, source_path)
-    open_app(
-        NavigationRequest.from_run(run)
-        if run and not maze
-        else NavigationRequest("watch", run, named_maze)
-    )
+    if run and not maze:
+        return NavigationRequest.from_run(run)
+    return NavigationRequest("watch", run, named_maze)
+
+
+def _is_environment(name: str) -> bool:
+    is_id = name in ENVIRONMENTS or name.startswith(GYM_PREFIX)
+    return is_id and not os.path.isfile(name)  # noqa: PTH113 (pathlib's raises on a long name)
+
+
+def _is_run(name: str) -> bool:
+    """Return whether `name` refers to a policy, even a damaged or missing one, and not a maze."""
+    if name in GALLERY:
+        return False
+    with wrap_file_errors(path := find_run_path(name)):
+        return path.suffix.lower() == SUFFIX or (path.is_file() and is_policy_file(path))

@@ -1,10 +1,15 @@
 """Options and help text that several commands share."""
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
 import click
 
 from engine import InputError, Maze
 from policies.core.gym_arguments import parse_env_kwargs
 from policies.mazes.files import find_maze
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 force_option = click.option(
@@ -31,8 +36,18 @@ legend_option = click.option(
 )
 
 
-def read_maze_argument(name: str | None, legend: str | None) -> Maze | None:
+def add_image_options(command: Command) -> Command:
+    """Add the options whose texts `PlotOptions.parse` takes."""
+    for flag, metavar, help in (
+        ("--ylim", "LOW,HIGH", "The limits of the image's y axis. Either may be empty."),
+        ("--xlim", "LOW,HIGH", "The limits of the image's x axis. Either may be empty."),
+        ("--smooth", "N", "Draw the image's curves as moving averages of N points."),
+    ):
+        command = click.option(flag, metavar=metavar, default="", help=help)(command)
+    return command
 
+
+def read_maze_argument(name: str | None, legend: str | None) -> Maze | None:
     if name is None and legend is not None:
         raise InputError("--legend describes a maze file, but no maze was given")
     return None if name is None else find_maze(name, legend)

@@ -11,10 +11,13 @@ from typing import Any
 import click
 import numpy as np
 
+from engine import InputError
 from engine.arrays import Floats
 from policies.core.plot import Plot, PlotSeries, PlotStatus, ValueTable
 from policies.storage.output_paths import resolve_output_path
-from policies.storage.plot_export import check_plot_path, export_plot
+from policies.storage.plot_export import check_plot_options, check_plot_path, export_plot
+from policies.storage.plot_options import PlotOptions
+from policies.training.step_axis import StepAxisRequest
 from policies.training.sweep_runner import PlotRequest, iterate_plots, start_plot_process
 from tui.cli.agent_output import OutputRelay
 from tui.cli.output import open_progress_bar, print_message, print_result, show_status
@@ -24,27 +27,51 @@ from tui.formats import format_duration
 plot_output_option = click.option(
     "--out", metavar="FILE", help="Save the plot. FILE ends in .png, .svg or .csv."
 )
+x_axis_option = click.option(
+    "--x-axis",
+    type=click.Choice(("episodes", "steps")),
+    help="Plot by episodes or by environment steps. Default: the unit of the runs' budget.",
+)
 
 
 def run_plot_command(
     request: PlotRequest,
     out: str | None,
     default_stem: str,
+    options: PlotOptions,
+    x_axis: str | None,
     *,
     force: bool,
     as_json: bool,
     input_paths: Iterable[Path] = (),
 ) -> None:
     path = None if out is None else resolve_output_path(out, f"{default_stem}.png")
+    check_plot_options(options, path)
+    if x_axis or not options.is_default:
+        empty_plot = next(iterate_plots(request))  # this one precedes any work
+        options.check_plot(empty_plot)
+        request = _select_x_axis(request, empty_plot, x_axis)
     if path and check_plot_path(path, input_paths, force=force):
         print_message(f"Replacing {path}")
     atexit.register(gc.freeze)  # collecting numba's objects would delay the exit by 0.3 s
     has_user_agent = any(experiment.job.recipe.agent for experiment in request.experiments)
     plot = (_compute_in_process if has_user_agent else _compute_with_progress)(request)
-    if path and (warning := export_plot(plot, path, force=force)):
+    if path and (warning := export_plot(plot, path, options, force=force)):
         print_message(warning)
     lines = [*format_plot(plot), *[f"Saved {path}"] * bool(path)]
     print_result(as_json, _summarize_plot(plot) if as_json else {}, lines)
+
+
+def _select_x_axis(request: PlotRequest, plot: Plot, x_axis: str | None) -> PlotRequest:
+    """Return `request`, whose own axes are those of `plot`, with the unit `x_axis`."""
+    label = plot.panels[0].x_label if plot.panels else "absent"
+    if x_axis in (None, f"{label.lower()}s"):
+        return request
+    if label == "Episode":
+        return StepAxisRequest(request)
+    if label == "Step":
+        raise InputError("--x-axis episodes needs runs whose budget is a number of episodes")
+    raise InputError(f"--x-axis needs learning curves, and this plot's x axis is {label}")
 
 
 def _compute_with_progress(request: PlotRequest) -> Plot:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -12,8 +12,8 @@ from policies.core.specs import EnvironmentSpec, UserAgent
 from policies.recipes import list_recipes
 from policies.registry import ENVIRONMENTS
 from policies.training.job import Job
+from tui.cli.options import Command
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 SettingArguments = Mapping[str, str | bool | None]  # None where the option was not given
 
 

@@ -9,10 +9,12 @@ from engine import InputError
 from engine.settings import SettingSpec, Value
 from policies.core.gym_arguments import EnvKwargs
 from policies.registry import find_environment
+from policies.storage.plot_options import PlotOptions
 from policies.training.job import Job
 from policies.training.sweep import METRIC_LABELS, SEEDS_SPEC, SweepRequest, split_list
 from tui.cli.agent_options import AgentCommand, list_agent_paths, resolve_recipes
 from tui.cli.options import (
+    add_image_options,
     env_arg_option,
     force_option,
     format_examples,
@@ -20,7 +22,7 @@ from tui.cli.options import (
     legend_option,
     read_maze_argument,
 )
-from tui.cli.plots import plot_output_option, run_plot_command
+from tui.cli.plots import plot_output_option, run_plot_command, x_axis_option
 from tui.cli.setting_options import add_setting_options, parse_settings
 
 
@@ -71,6 +73,8 @@ from tui.cli.setting_options import add_setting_options, parse_settings
 @click.option("--maze", metavar="FILE", help="Train on this maze: a file or a gallery name.")
 @legend_option
 @plot_output_option
+@add_image_options
+@x_axis_option
 @force_option
 @json_option
 @add_setting_options
@@ -85,6 +89,10 @@ def compare_settings(
     maze: str | None,
     legend: str | None,
     out: str | None,
+    smooth: str,
+    xlim: str,
+    ylim: str,
+    x_axis: str | None,
     force: bool,
     as_json: bool,
     **setting_arguments: str | bool | None,
@@ -110,7 +118,17 @@ def compare_settings(
         board,
     )
     input_paths = [*list_agent_paths(), *([Path(maze)] if maze else [])]
-    run_plot_command(request, out, "sweep", force=force, as_json=as_json, input_paths=input_paths)
+    options = PlotOptions.parse(smooth, xlim, ylim)
+    run_plot_command(
+        request,
+        out,
+        "sweep",
+        options,
+        x_axis,
+        force=force,
+        as_json=as_json,
+        input_paths=input_paths,
+    )
 
 
 def _parse_varied_settings(

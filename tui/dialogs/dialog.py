@@ -125,7 +125,11 @@ class Prompt(Dialog):
         self._labels, self._submit = (label, *optional_labels), submit
         self._inputs = [
             TextInput(sanitize_text(value), suggester=suggester, max_length=4096),
-            *(TextInput(max_length=4096) for _ in optional_labels),
+            # Several fields of three rows each would not fit in 24 rows.
+            *(
+                TextInput(max_length=4096, compact=len(optional_labels) > 1)
+                for _ in optional_labels
+            ),
         ]
         self._error = Static(id="error")
 

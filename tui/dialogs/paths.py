@@ -1,7 +1,7 @@
 """Asking for a file to read or to write."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -57,28 +57,28 @@ def ask_for_output_path(
     app: AppServices,
     title: str,
     default_path: Path,
-    submit: Callable[[Path], Callback],
+    submit: Callable[..., Callback],
     current_path: Path | None = None,
+    optional_labels: Sequence[str] = (),
 ) -> None:
     """Ask for a path, in which a bare name is relative to the directory of `default_path`.
 
-    Only `current_path` is replaced without asking. `submit` rejects a path by raising
-    `InputError`, or returns a callback to run after closing.
+    Only `current_path` is replaced without asking. `submit` takes the path and a text for each of
+    `optional_labels`. It raises `InputError`, or returns a callback to run after closing.
     """
 
-    def submit_path(text: str) -> Callback:
+    def submit_path(text: str, *texts: str) -> Callback:
         path = parse_path(text)
         if not os.path.dirname(text):  # noqa: PTH120 (pathlib hides a leading ./)
             path = default_path.parent / path.name
         with wrap_file_errors(path):
             exists = path != current_path and path.is_file()
         if not exists:
-            return submit(path)
-        answers = [Answer("y", "replace it", lambda: submit(path)())]
+            return submit(path, *texts)
+        answers = [Answer("y", "replace it", lambda: submit(path, *texts)())]
         return lambda: app.push_screen(
             QuestionDialog(title, f"{path} exists. Replace it?", answers)
         )
 
-    app.push_screen(
-        Prompt(title, f"A path, or a name in {default_path.parent}", default_path.name, submit_path)
-    )
+    label = f"A path, or a name in {default_path.parent}"
+    app.push_screen(Prompt(title, label, default_path.name, submit_path, None, optional_labels))

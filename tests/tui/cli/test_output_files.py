@@ -73,10 +73,10 @@ def test_one_refused_seed_stops_all_of_them(assert_refused):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_suffix_of_another_kind_needs_force(command, run_command, assert_refused):
-    assert_refused(command, "--out", "s.PNG", cause="not a .PNG file")
-    run_command(command, "--out", "s.PNG", "--force")
+    assert_refused(command, "--out", "s.PDF", cause="not a .PDF file")
+    run_command(command, "--out", "s.PDF", "--force")
     run_command(command, "--out", "rate-0.01")
-    assert Path("s.PNG").is_file()
+    assert Path("s.PDF").is_file()
     assert Path("rate-0.01").is_file()
 
 

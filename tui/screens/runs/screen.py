@@ -14,12 +14,14 @@ from engine import InputError
 from policies.runs.run import Run
 from policies.storage import run_store
 from policies.storage.csv_export import export_csv
+from policies.storage.plot_export import IMAGE_SUFFIXES
+from policies.storage.plot_options import PlotOptions
+from policies.storage.run_plot import create_run_plot
 from policies.training.job import Job
 from policies.training.pool import JobHandle
 from policies.training.sweep import SweepRequest
-from tui.dialogs.dialog import Answer, Prompt, QuestionDialog
+from tui.dialogs.dialog import Answer, Callback, Prompt, QuestionDialog
 from tui.dialogs.forms import ask_seeds
-from tui.dialogs.paths import ask_where_to_save
 from tui.drawing.canvas import Canvas
 from tui.keys import bind_key
 from tui.navigation import NavigationRequest
@@ -56,7 +58,7 @@ class RunsScreen(PlotPage):
         bind_key("S", "reverse_order", "", "Reverse the order"),
         bind_key("t", "toggle_x_axis", "time", "Plot by time or by episode"),
         bind_key("f", "resume_training", "train further", "Train the run further, as a new run"),
-        bind_key("e", "export_curves", "CSV", "Export the plotted curves as CSV"),
+        bind_key("e", "export_curves", "export", "Export the plotted curves as CSV, PNG or SVG"),
         bind_key("c", "toggle_course_runs", "course runs", "Show or hide the course's runs"),
         *PLOT_BINDINGS,
         bind_key("exclamation_mark", "show_problems", "", "Why some files cannot be read", "!"),
@@ -247,9 +249,15 @@ class RunsScreen(PlotPage):
         runs = [
             self.app.training_manager.load_run(entry.path) for entry in self.state.plotted_entries
         ]
-        ask_where_to_save(
-            self.app, "Export curves", Path.cwd() / "curves.csv", partial(export_csv, runs)
-        )
+
+        def submit_path(path: Path, options: PlotOptions) -> Callback:
+            if path.suffix.lower() in IMAGE_SUFFIXES:
+                plot = create_run_plot(runs, [self.state.get_measure()], self.state.x_name)
+                return self.prepare_export(plot, path, options)
+            export_csv(runs, path)
+            return partial(self.app.show_notification, f"Saved {path}")
+
+        self.ask_export_path("curves.csv", submit_path)
 
     @user_action
     def action_show_problems(self) -> None:

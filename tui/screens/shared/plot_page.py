@@ -1,5 +1,6 @@
 """The base class of the pages that compute a sweep or a figure."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from threading import Lock
@@ -8,7 +9,8 @@ from textual.timer import Timer
 
 from engine import InputError
 from policies.core.plot import Plot
-from policies.storage.plot_export import check_plot_path, export_plot
+from policies.storage.plot_export import check_plot_options, check_plot_path, export_plot
+from policies.storage.plot_options import PlotOptions
 from policies.training.sweep_runner import REPORT_INTERVAL_SECONDS, PlotRequest
 from tui.dialogs.dialog import Callback
 from tui.dialogs.paths import ask_for_output_path
@@ -24,6 +26,11 @@ PLOT_BINDINGS = [
     bind_key("e", "export_plot", "export", "Export the plot as PNG, SVG or CSV"),
 ]
 
+_OPTION_LABELS = (
+    "smooth: the points in an image's moving average (optional)",
+    "xlim: its x axis, as LOW,HIGH (optional)",
+    "ylim: its y axis, as LOW,HIGH (optional)",
+)
 _EXPORT_LOCK = Lock()  # matplotlib's style is global
 
 
@@ -88,19 +95,30 @@ class PlotPage(Page):
         session = self.visible_session
         if not (session and session.plot and session.is_complete):
             raise InputError("only a plot whose runs have all finished can be exported")
-        plot = session.plot
+        self.ask_export_path(f"{session.file_stem}.png", partial(self.prepare_export, session.plot))
 
-        def submit_path(path: Path) -> Callback:
-            is_replacing = check_plot_path(path, force=True)  # the dialog has asked already
-            return partial(self._write_plot, plot, path, force=is_replacing)
+    def ask_export_path(
+        self, default_name: str, submit: Callable[[Path, PlotOptions], Callback]
+    ) -> None:
+        """Ask for a path and for the options of an image, and pass them to `submit`."""
 
-        default_path = Path.cwd() / f"{session.file_stem}.png"
-        ask_for_output_path(self.app, "Export as .png, .svg or .csv", default_path, submit_path)
+        def submit_texts(path: Path, *texts: str) -> Callback:
+            check_plot_options(options := PlotOptions.parse(*texts), path)
+            return submit(path, options)
 
-    def _write_plot(self, plot: Plot, path: Path, *, force: bool) -> None:
+        title, default_path = "Export as .png, .svg or .csv", Path.cwd() / default_name
+        ask_for_output_path(self.app, title, default_path, submit_texts, None, _OPTION_LABELS)
+
+    def prepare_export(self, plot: Plot, path: Path, options: PlotOptions) -> Callback:
+        """Return the callback that writes `plot` to `path`, or raise `InputError`."""
+        is_replacing = check_plot_path(path, force=True)  # the dialog has asked already
+        options.check_plot(plot)
+        return partial(self._write_plot, plot, path, options, force=is_replacing)
+
+    def _write_plot(self, plot: Plot, path: Path, options: PlotOptions, *, force: bool) -> None:
         def write_file() -> str | None:
             with _EXPORT_LOCK:
-                return export_plot(plot, path, force=force)
+                return export_plot(plot, path, options, force=force)
 
         def report_success(warning: str | None) -> None:
             self.app.show_notification("\n".join(filter(None, (f"Saved {path}", warning))))

@@ -9,12 +9,9 @@ from textual.containers import Container
 
 from policies.core.gym_arguments import EnvKwargs
 from policies.core.specs import EnvironmentSpec
-from policies.recipes import find_recipe
 from policies.registry import ENVIRONMENTS, find_environment
 from policies.runs.run import Run
-from policies.training.job import Job
 from policies.training.pool import JobHandle
-from policies.training.resuming import is_interrupted
 from tui.dialogs.dialog import Callback, Choice, Picker
 from tui.dialogs.gym import ask_gym_id
 from tui.dialogs.pickers import create_run_choice
@@ -24,7 +21,6 @@ from tui.navigation import NavigationRequest
 from tui.screens.shared.page import Page
 from tui.screens.watch.playback import Playback
 from tui.services import AppServices
-from tui.views import get_view_class
 from tui.widgets.frame import user_action
 from tui.widgets.interval_timer import IntervalTimer
 from tui.widgets.panel import Panel
@@ -136,13 +132,5 @@ def pick_run_to_watch(app: AppServices) -> None:
 
 
 def _open_environment(app: AppServices, environment: EnvironmentSpec) -> None:
-    """Open the best run of `environment` or, if it has none, train its default recipe."""
-    recipe = find_recipe(environment)
-    if get_view_class(environment).screen == "episode":
-        app.open_request(NavigationRequest("episode", recipe=recipe))
-    elif run := app.training_manager.find_best_run(
-        lambda info: info.has_environment(environment) and not is_interrupted(info)
-    ):
-        app.open_request(NavigationRequest.from_run(run))
-    else:
-        app.open_request(NavigationRequest("train", jobs=(Job(recipe),)))
+    find_best_run = app.training_manager.find_best_run
+    app.open_request(NavigationRequest.from_environment(environment, find_best_run))
