@@ -103,6 +103,6 @@ async def test_the_algorithm_is_trained_and_watched_in_the_app():
         await user.press("space")
         await user.wait_for_text("Saved as ladder-tiny")
         await user.press("g")
-        await user.wait_for_text("Probabilities for step 1")
+        await user.wait_for_text("Probabilities, step 1")
         await user.press("end")
         assert "return 1 Terminated after 3 steps." in user.get_text("#episode")
