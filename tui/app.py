@@ -71,7 +71,7 @@ PAGES = (
     ),
     *(
         PageEntry(name, "", f"tui.screens.course.{name}:{name.title()}Screen", "", "course")
-        for name in ("duel", "rules", "layout", "trial", "prediction", "exercise")
+        for name in ("duel", "piloting", "rules", "layout", "trial", "prediction", "exercise")
     ),
     PageEntry(
         "episode",

@@ -37,6 +37,8 @@ class Chapter:
     title: str
     reading: str  # the part of a book that it covers
     introduction: str
+    equation: tuple[str, ...]  # the key equation, line by line
+    notation: str  # a sentence on the symbols of `equation`
     challenges: tuple[Challenge, ...]
     figure_ids: tuple[str, ...] = ()
     exercise_names: tuple[str, ...] = ()

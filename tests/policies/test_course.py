@@ -55,7 +55,12 @@ SETTINGS = {
 
 
 def parametrize_kind(kind):
-    challenges = [each for each in CHALLENGES.values() if isinstance(each, kind)]
+    """Parametrize by the challenges of `kind`, except those that test_deep_course.py has."""
+    challenges = [
+        each
+        for each in CHALLENGES.values()
+        if isinstance(each, kind) and each.recipe not in ("neural-reinforce", "a2c", "ppo")
+    ]
     return pytest.mark.parametrize("challenge", challenges, ids=lambda each: each.id)
 
 
@@ -157,6 +162,9 @@ def compute_answer(challenge, given):
         case "n-step-update":
             target = given["discounted rewards"] + given["γⁿ"] * given["Q(S', A')"]
             return move_towards(given["Q(S, A)"], target)
+        case "actor-update":
+            error = given["R"] + given["γ"] * given["V(S')"] - given["V(S)"]
+            return given["H(S, A)"] + given["α"] * given["γᵗ"] * error * (1 - given["π(A|S)"])
         case "next-arrow":
             values = select_values("Q(S, ")
             action, target = max(values, key=values.get), given["R"] + given["max Q(S', ·)"]
@@ -197,6 +205,19 @@ def test_the_old_value_is_wrong_and_the_books_equation_earns_three_stars(challen
             for question in questions:
                 assert_needs_calculation(challenge, question)
             assert not any(challenge.is_correct(a, b.answer) for a, b in combinations(questions, 2))
+
+
+def test_a_number_is_asked_for_until_one_answer_is_right():
+    challenge = CHALLENGES["bandit-update"]
+    questions = challenge.create_questions(0)
+    for wrong_count, expected_stars in enumerate((3, 2, 1)):
+        answers = [99.0] * wrong_count
+        assert not challenge.is_finished(questions, answers)
+        answers.append(questions[wrong_count].answer)
+        assert challenge.is_finished(questions, answers)
+        assert challenge.judge_answers(questions, answers).stars == expected_stars
+    assert challenge.is_finished(questions, [99.0] * 3)
+    assert challenge.judge_answers(questions, [99.0] * 3).stars == 0
 
 
 def select_best_arm(steps):

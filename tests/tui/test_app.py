@@ -245,7 +245,7 @@ COURSE_ITEMS = [
     ("play", "connect-four"),
     ("course", "race"),
     ("prediction", "next-arrow"),
-    ("duel", "mountain-car"),
+    ("piloting", "mountain-car"),
     ("layout", "defeat-network"),
 ]
 

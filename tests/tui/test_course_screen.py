@@ -16,7 +16,9 @@ from tui.state.course_progress import CourseProgress
 
 def test_every_text_fits_its_panel_at_80_columns():
     for chapter in CHAPTERS:
-        assert len(wrap_text(chapter.introduction, 46)) <= 8, chapter.title
+        prose = wrap_text(chapter.introduction, 46) + wrap_text(chapter.notation, 46)
+        assert len(prose) + len(chapter.equation) <= 11, chapter.title
+        assert max(map(len, chapter.equation)) <= 46, chapter.title
     for each in CHALLENGES.values():
         assert len(wrap_text(each.task, 46)) <= 5, each.id
         assert max(map(len, each.goals)) <= 27, each.id
@@ -115,12 +117,13 @@ async def test_a_prediction_shows_the_update_after_each_answer():
     async with open_app("prediction", course_item="q-learning-update") as user:
         first, second, _ = user.screen.questions
         assert "target" not in user.get_text("#board")
-        await user.pilot.press(*f"{first.answer:.2f}", "enter")
-        assert "✓ Correct" in user.text
+        await user.press("7 enter")
+        assert f"✗ It is {round(first.answer, 2):g}, not 7" in user.text
         assert "target" in user.get_text("#board")
-        await user.press("enter 7 enter")
-        assert f"✗ It is {round(second.answer, 2):g}, not 7" in user.text
-        assert "best ★☆☆" in user.text
+        await user.pilot.press("enter", *f"{second.answer:.2f}", "enter", "enter")
+        assert "✓ Correct" in user.text
+        assert "Try 2 of 3" in user.text
+        assert "best ★★☆" in user.text
         await user.press("n")
         await user.press(user.screen.questions[0].answer)
         assert re.search("✓ Correct: [↑↓←→]", user.text)
@@ -136,6 +139,13 @@ async def test_a_prediction_takes_arithmetic_and_drops_no_character():
         await user.press("backspace backspace enter")
         assert ", not 7.5" in user.text
         assert "Use only numbers" not in user.text
+
+
+async def test_a_chapter_shows_its_equation_and_ucb_is_explained_before_its_duel():
+    async with open_app("course") as user:
+        assert "Q(a) + c √(ln t / N(a))" in user.get_text("#introduction")
+        await user.press("space")
+        assert "highest average reward plus a bonus" in user.get_text("#brief")
 
 
 async def test_a_bandit_duel_is_judged_after_100_pulls():

@@ -19,6 +19,18 @@ GLOSSARY = {
         "four actions beside the maze, and marks the chosen one.",
         f"{SUTTON_BARTO}, section 3.1",
     ),
+    "Actor-critic": GlossaryEntry(
+        "A policy-gradient method with two parts. The actor is the policy, and the critic a value "
+        "function that tells it whether an action turned out better than expected.",
+        "The recipes actor-critic, a2c, ppo and sac.",
+        f"{SUTTON_BARTO}, section 13.5; Zai and Brown, chapter 5",
+    ),
+    "Advantage (Â)": GlossaryEntry(
+        "How much better an action is than the policy's average in its state, Q(s, a) − V(s). It "
+        "is estimated by a return minus the critic's value, or by the TD error.",
+        "n in Train shows the advantage of one sample of a2c or ppo.",
+        "Zai and Brown, chapter 5",
+    ),
     "Afterstate": GlossaryEntry(
         "The position just after the agent's move, before any reply. Different moves can lead to "
         "the same one, so learning its value takes less experience than learning Q-values.",
@@ -74,6 +86,12 @@ GLOSSARY = {
         "error changes every value in proportion to its trace.",
         "The recipe sarsa-lambda. Slow it down in Train to see the traces on a grid.",
         f"{SUTTON_BARTO}, chapter 12",
+    ),
+    "Entropy": GlossaryEntry(
+        "How random a policy is: the mean of −log π(a|s). A bonus for entropy keeps a policy "
+        "exploring. If it falls to 0 early, the policy has stopped trying alternatives.",
+        "y in Train plots it. entropy weight sets the bonus of a2c and ppo.",
+        "Mnih and others, 2016",
     ),
     "Environment": GlossaryEntry(
         "Everything outside the agent. It answers each action with a reward and the next state.",
@@ -170,6 +188,13 @@ GLOSSARY = {
         "The recipes reinforce and actor-critic; short-corridor needs one.",
         f"{SUTTON_BARTO}, chapter 13",
     ),
+    "PPO": GlossaryEntry(
+        "Proximal policy optimization: an actor-critic that learns from each rollout several "
+        "times. A sample is clipped, and has no gradient, once the ratio of its new probability "
+        "to its old one has moved more than ε from 1 in the direction of its advantage.",
+        "The recipe ppo, whose setting clip is ε.",
+        "Schulman and others, 2017",
+    ),
     "Q-learning": GlossaryEntry(
         "Off-policy TD control. It moves Q(s, a) towards r + γ max Q(s', ·), whichever action "
         "the agent takes next.",
@@ -208,6 +233,12 @@ GLOSSARY = {
         "Tic-tac-toe pays only at the end: 1 for a win, 0.5 for a draw and 0 for a loss. A "
         "discount moves late wins and losses towards 0.5.",
         f"{SUTTON_BARTO}, section 3.2",
+    ),
+    "SAC": GlossaryEntry(
+        "Soft actor-critic: an off-policy method for continuous actions, which maximizes reward "
+        "plus entropy. It learns from a replay buffer, so it needs few steps.",
+        "The recipe sac, on pendulum.",
+        "Haarnoja and others, 2018",
     ),
     "SARSA": GlossaryEntry(
         "On-policy TD control. It moves Q(s, a) towards r + γ Q(s', a'), where a' is the action "

@@ -56,6 +56,8 @@ class SettingsChallenge(Challenge):
     adjustable: tuple[str, ...]  # the names of the settings that the user may change
     limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # replace the recipe's
     recipe_choices: tuple[str, ...] = ()  # if given, "recipe" is a setting too
+    # For each of `recipe_choices`, any settings that the others lack.
+    recipe_settings: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
 
     @cached_property
     def specs(self) -> dict[str, SettingSpec]:
@@ -83,4 +85,5 @@ class SettingsChallenge(Challenge):
         valid = {name: self.specs[name].validate_value(value) for name, value in values.items()}
         settings = {**self.settings, **self.starting_values, **valid}
         recipe = str(settings.pop("recipe", self.recipe))
+        settings |= self.recipe_settings.get(recipe, {})
         return Job.from_names(self.environment, recipe, self.maze, **settings)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from policies.core.interfaces import Transition
 from policies.course.challenges.challenge import Challenge, Verdict
 
@@ -14,7 +16,7 @@ class EpisodeDuel(Challenge):
     kind = "Duel"
 
     margins: Mapping[str, float]  # each goal, and the least lead in return that meets it
-    must_terminate: bool = True  # whether a truncated episode earns nothing
+    must_terminate: bool = True  # whether only the task's first outcome, its goal, earns stars
 
     @property
     def goals(self) -> tuple[str, ...]:
@@ -23,8 +25,12 @@ class EpisodeDuel(Challenge):
     def judge_episodes(
         self, user_episode: Sequence[Transition], agent_episode: Sequence[Transition]
     ) -> Verdict:
-        if self.must_terminate and not any(step.terminated for step in user_episode):
-            return Verdict(0, "You ran out of steps.")
+        if self.must_terminate:
+            task, last = self.job.agent_task, user_episode[-1]
+            if not last.terminated:
+                return Verdict(0, "You ran out of steps.")
+            if outcome := task.classify_outcomes(np.array([last.next_state]), np.array([True]))[0]:
+                return Verdict(0, f"You {task.outcome_names[outcome]}.")
         user_return, agent_return = (
             sum(step.reward for step in episode) for episode in (user_episode, agent_episode)
         )
@@ -32,6 +38,13 @@ class EpisodeDuel(Challenge):
             (user_return - agent_return >= margin for margin in self.margins.values()),
             f"Return: you {user_return:.4g}, the agent {agent_return:.4g}.",
         )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RealTimeDuel(EpisodeDuel):
+    """A duel whose episodes run side by side on a clock, which does not wait for a key."""
+
+    speed: int  # steps per second, until the user changes it
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

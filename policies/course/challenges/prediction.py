@@ -1,6 +1,6 @@
 """Predict challenges: the user works out a real learner's next update, and then sees it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
@@ -13,14 +13,16 @@ from policies.core.update_trace import StepScene, UpdateTrace
 from policies.course.challenges.challenge import MAX_STARS, Challenge, Verdict
 
 _GREEDY_TERM = "max Q(S', ·)"
+_DIRECTIONS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
 _MIN_CHANGE = 3  # in tolerances, so that no given number, other action or 0 passes as an answer
 
 
 class Question(NamedTuple):
     trace: UpdateTrace
     given: dict[str, float]  # all that is needed to work out `answer`
-    answer: float | str  # the new value, or the name of the new greedy action
+    answer: float | str  # the new value, or the key of one of the challenge's `choices`
     policies: tuple[Policy, Policy]  # before and after the update
+    reason: str = ""  # shown under the equations, once the question is answered
 
     @property
     def scene(self) -> StepScene:
@@ -29,13 +31,31 @@ class Question(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PredictChallenge(Challenge):
+    """A number is asked for until one answer is right. A choice can be guessed, so three are."""
+
     kind = "Predict"
-    goals = "one right answer", "two right answers", "all three right"
 
     result: str  # the term of the learner's `UpdateTrace` that holds the new value
     asks_action: bool = False  # whether the answer is the greedy action after the update
     tolerance: float = 0.05
     skipped_steps: tuple[int, int]  # the limits of the random number of steps before a question
+
+    @property
+    def choices(self) -> Mapping[str, str]:
+        """The label of the answer that each arrow key gives; empty if the answer is a number."""
+        return _DIRECTIONS if self.asks_action else {}
+
+    @property
+    def prompt(self) -> str:
+        if self.asks_action:
+            return "Press the arrow key of the new arrow."
+        return f"{self.result}, within {self.tolerance:g} ="
+
+    @property
+    def goals(self) -> tuple[str, ...]:
+        if self.choices:
+            return "one right answer", "two right answers", "all three right"
+        return "right within three tries", "within two", "at the first try"
 
     def create_questions(self, seed: int) -> list[Question]:
         """Create one question for each star, each from a separate run that derives from `seed`."""
@@ -74,7 +94,7 @@ class PredictChallenge(Challenge):
         self, question: Question, task: Task, changes_action: bool
     ) -> Question | None:
         """Return `question` with its answer, or None if the update is trivial or ambiguous."""
-        trace, given, _, (before, after) = question
+        trace, given, (before, after) = question.trace, question.given, question.policies
         state, action, next_state = question.scene
         value, margin = float(trace.terms[self.result]), _MIN_CHANGE * self.tolerance
         old_value = trace.terms[self.result.removeprefix("new ")]
@@ -124,11 +144,19 @@ class PredictChallenge(Challenge):
             return answer == question.answer
         return abs(answer - question.answer) <= self.tolerance + 1e-9
 
+    def is_finished(self, questions: Sequence[Question], answers: Sequence[float | str]) -> bool:
+        """Return whether no more of `questions` is asked after `answers`."""
+        has_right_number = not self.choices and any(map(self.is_correct, questions, answers))
+        return has_right_number or len(answers) == len(questions)
+
     def judge_answers(
         self, questions: Sequence[Question], answers: Sequence[float | str]
     ) -> Verdict:
-        count = sum(map(self.is_correct, questions, answers))
-        return Verdict(count, f"{count} of {len(answers)} right.")
+        are_correct = list(map(self.is_correct, questions, answers))
+        stars = count = sum(are_correct)
+        if count and not self.choices:
+            stars = MAX_STARS - are_correct.index(True)
+        return Verdict(stars, f"{count} of {len(answers)} right.")
 
 
 def _compute_lead(values: Sequence[float] | Floats) -> float:

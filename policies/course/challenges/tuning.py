@@ -1,4 +1,4 @@
-"""Tune and Debug challenges, which are judged by training the user's settings over seeds."""
+"""Tune, Debug and Break challenges, which are judged by training the user's settings over seeds."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -112,3 +112,10 @@ class DebugChallenge(TrainingChallenge):
 
     def _check_conditions(self, values: Mapping[str, Value], run_count: int) -> list[bool]:
         return [len(self.list_changes(values)) == 1, run_count <= MAX_DEBUG_RUNS]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BreakChallenge(DebugChallenge):
+    """A challenge to make a healthy run fail with one setting. Its `metric` is a cost."""
+
+    kind = "Break"

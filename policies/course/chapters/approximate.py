@@ -6,7 +6,7 @@ from engine import Maze
 from engine.environments.maze import is_book_board
 from engine.mazes.cells import Cell
 from policies.course.challenges.design import Goal, LayoutChallenge
-from policies.course.challenges.duel import EpisodeDuel, LevelDuel
+from policies.course.challenges.duel import LevelDuel, RealTimeDuel
 from policies.course.challenges.tuning import RETURN, SCORE, STEPS, DebugChallenge, TuneChallenge
 from policies.course.chapter import Chapter, ClassExperiment
 
@@ -16,9 +16,12 @@ _APPROXIMATION = Chapter(
     introduction="A car's position and speed never repeat exactly, so no table can hold them. Tile "
     "coding covers them with overlapping grids, and a value is the sum of a few weights. What is "
     "learned in one state then carries over to its neighbours.",
+    equation=("Q(S, A) = w · x(S, A)", "w ← w + α δ x(S, A)"),
+    notation="w holds the weights, x is 1 for each active tile and 0 elsewhere, and δ is the TD "
+    "error.",
     figure_ids=("10.2",),
     challenges=(
-        EpisodeDuel(
+        RealTimeDuel(
             id="mountain-car",
             title="Up the hill",
             task="The engine is too weak to drive straight up. Reach the flag in fewer steps than "
@@ -29,6 +32,7 @@ _APPROXIMATION = Chapter(
             environment="mountain-car",
             recipe="sarsa",
             settings={"episodes": 500},
+            speed=20,
             margins={
                 "reach the flag": -math.inf,
                 "in fewer steps than it": 1,
@@ -61,6 +65,9 @@ _TRACES = Chapter(
     introduction="Each weight keeps a trace of how recently it was used, which fades by γλ a step. "
     "Every TD error then updates all weights in proportion to their traces. That blends every n at "
     "once, and nothing has to wait.",
+    equation=("z ← γ λ z + x(S, A)", "w ← w + α δ z"),
+    notation="z holds a trace for each weight in w, x marks the active tiles, and δ is the TD "
+    "error.",
     figure_ids=("12.10",),
     challenges=(
         TuneChallenge(
@@ -90,6 +97,9 @@ _POLICY_GRADIENT = Chapter(
     introduction="Skip the action values, and adjust the policy itself: make an action more likely "
     "when the return after it was good. Such a policy can settle on any mixture of actions, which "
     "is the best that can be done when different states look alike.",
+    equation=("θ ← θ + α [G − b(S)] ∇ log π(A|S)",),
+    notation="θ holds the weights of the policy π, G is the return after action A, and b is a "
+    "baseline.",
     figure_ids=("13.1", "13.2"),
     challenges=(
         TuneChallenge(
@@ -124,6 +134,8 @@ _DQN = Chapter(
     introduction="DQN is Q-learning with a neural network for a table. It learns from a replay "
     "buffer of old steps, and takes its targets from a delayed copy of itself. It can handle "
     "boards that it has never seen, if they are like those that it has.",
+    equation=("target = R + γ maxₐ Q_target(S', a)", "loss = (target − Q(S, A))²"),
+    notation="Q_target is the delayed copy of the network Q.",
     challenges=(
         LayoutChallenge(
             id="defeat-network",
@@ -190,6 +202,8 @@ _SELF_PLAY = Chapter(
     introduction="In a game, the agent can be its own opponent, and that opponent improves exactly "
     "as fast as it does. Nobody shows it a good move: there are only wins and losses. The danger "
     "is that it learns only the positions that it likes to play.",
+    equation=("V(S) ← V(S) + α [V(S') − V(S)]",),
+    notation="V is a position's chance of a win, and S' the position after the next greedy move.",
     challenges=(
         LevelDuel(
             id="tictactoe",

@@ -17,16 +17,21 @@ _BANDITS = Chapter(
     title="Bandits",
     reading="Sutton and Barto, chapter 2",
     introduction="Ten levers pay noisy rewards, and you learn about one only by pulling it. Each "
-    "pull spent on finding a better lever is one not spent on the best so far. That conflict, "
-    "explore or exploit, runs through everything that follows.",
+    "pull spent on finding a better lever is one not spent on the best so far. ε-greedy explores "
+    "at random. UCB, the upper confidence bound, gives each lever a bonus that shrinks as it is "
+    "tried.",
+    equation=("Q(A) ← Q(A) + [R − Q(A)] / N(A)", "UCB pulls argmax Q(a) + c √(ln t / N(a))"),
+    notation="Q(a) is an arm's average reward, from N(a) of the t pulls so far, and c weighs the "
+    "bonus.",
     figure_ids=("2.2", "2.3", "2.4", "2.5", "2.6"),
     exercise_names=("epsilon-greedy", "ucb"),
     challenges=(
         EpisodeDuel(
             id="beat-ucb",
             title="Out-earn UCB",
-            task="You and the UCB algorithm get 100 pulls each on the same ten arms, and neither "
-            "of you knows which is best. Pull with the keys 1 to 0, and earn more.",
+            task="UCB (upper confidence bound) pulls the arm with the highest average reward plus "
+            "a bonus, which is large for an arm that it has seldom tried. You each get 100 pulls "
+            "on the same ten arms. Earn more, with the keys 1 to 0.",
             hint="Try each arm once, retry the best two or three, and then stay with the leader.",
             explanation="UCB explores as if the game never ended. You know that it ends at pull "
             "100, and information is worth less the less time there is to use it.",
@@ -76,6 +81,8 @@ _DECISION_PROCESSES = Chapter(
     introduction="Now actions change the state, and the agent maximizes its return: the sum of "
     "rewards, each discounted by γ for every step of delay. It does what the rewards say, which "
     "may not be what you meant. Here you write the rewards, and the agent is perfect.",
+    equation=("G = R₁ + γ R₂ + γ² R₃ + …",),
+    notation="G is the return, R₁ the next reward, and γ the discount, from 0 to 1.",
     figure_ids=("3.2", "3.5"),
     challenges=(
         RulesChallenge(
@@ -176,6 +183,8 @@ _DYNAMIC_PROGRAMMING = Chapter(
     introduction="If you know the rules, you need no experience. A state is worth its next reward "
     "plus the discounted value of the state after it. Apply that to every state, sweep after "
     "sweep, and values spread out from the rewards until they are exact.",
+    equation=("V(s) ← maxₐ Σ p(s', r | s, a) [r + γ V(s')]",),
+    notation="p is the probability that action a in state s leads to state s' and reward r.",
     figure_ids=("4.1",),
     challenges=(
         PredictChallenge(

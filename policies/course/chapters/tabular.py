@@ -20,6 +20,8 @@ _MONTE_CARLO = Chapter(
     introduction="Without the rules, play and keep score. A Monte Carlo method waits for the end "
     "of an episode, and moves each estimate towards the return that really followed. It needs no "
     "model, but it learns only about what it tries, and only from episodes that end.",
+    equation=("V(S) ← V(S) + α [G − V(S)]",),
+    notation="G is the return that followed state S, and α the step size.",
     figure_ids=("5.1", "5.2"),
     exercise_names=("monte-carlo",),
     challenges=(
@@ -73,6 +75,8 @@ _TEMPORAL_DIFFERENCE = Chapter(
     introduction="Why wait for the end? After one step, the reward plus the next estimate is "
     "already a better guess than the last one. SARSA takes that estimate from the action that it "
     "will really take, and Q-learning from the best one. On a cliff, that matters.",
+    equation=("δ = R + γ maxₐ Q(S', a) − Q(S, A)", "Q(S, A) ← Q(S, A) + α δ"),
+    notation="δ is Q-learning's TD error. SARSA has Q(S', A') in place of the maximum.",
     figure_ids=("example-6.2", "example-6.5", "example-6.6", "6.5"),
     exercise_names=("sarsa", "q-learning", "expected-sarsa", "double-q-learning"),
     challenges=(
@@ -157,6 +161,8 @@ _N_STEP = Chapter(
     introduction="TD looks one step ahead, and Monte Carlo all the way. Between them lies a dial: "
     "add up n real rewards, and estimate the rest. A larger n carries news back faster, and brings "
     "more noise with it. The best n is usually at neither end.",
+    equation=("G = R₁ + γ R₂ + … + γⁿ⁻¹ Rₙ + γⁿ V(Sₙ)", "V(S) ← V(S) + α [G − V(S)]"),
+    notation="Sₙ is the state n steps after S.",
     figure_ids=("7.2",),
     challenges=(
         PredictChallenge(
@@ -199,6 +205,9 @@ _PLANNING = Chapter(
     introduction="An agent that remembers what each action did has a model, and can practise in "
     "it. Dyna-Q makes several imagined updates for each real step. A model can go out of date, so "
     "Dyna-Q+ adds a bonus for actions that it has not tried lately.",
+    equation=("R, S' ← Model(S, A)", "Q(S, A) ← Q(S, A) + α δ"),
+    notation="δ is Q-learning's TD error for that imagined step. Dyna-Q+ adds κ √τ to R, for an "
+    "action that was last tried τ steps ago.",
     figure_ids=("8.2", "8.4", "8.5"),
     exercise_names=("dyna-q",),
     challenges=(

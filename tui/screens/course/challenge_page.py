@@ -11,7 +11,7 @@ from engine import InputError
 from engine.settings import Value
 from policies.course.challenges.challenge import MAX_STARS, Challenge, SettingsChallenge, Verdict
 from policies.course.challenges.design import LayoutChallenge, RulesChallenge
-from policies.course.challenges.duel import EpisodeDuel, LevelDuel
+from policies.course.challenges.duel import EpisodeDuel, LevelDuel, RealTimeDuel
 from policies.course.challenges.prediction import PredictChallenge
 from policies.course.challenges.tuning import TrainingChallenge
 from policies.course.chapters import CHALLENGES
@@ -35,6 +35,7 @@ COURSE_BINDINGS = [
     bind_key("f8", "show_course"),
 ]
 _PAGE_NAMES = {
+    RealTimeDuel: "piloting",
     EpisodeDuel: "duel",
     RulesChallenge: "rules",
     LayoutChallenge: "layout",

@@ -1,4 +1,4 @@
-"""The page of the Duel challenges that are one episode long."""
+"""The page of the Duel challenges that are one episode long, in which each key takes a step."""
 
 from functools import partial
 from random import Random
@@ -8,27 +8,21 @@ from textual.app import ComposeResult
 from policies.course.challenges.duel import EpisodeDuel
 from policies.training.pool import JobHandle
 from tui.drawing.canvas import Canvas
-from tui.keys import bind_minus_plus
 from tui.screens.course.challenge_page import ChallengePage
 from tui.screens.watch import episode_panels as panels
 from tui.screens.watch.episode_screen import CONTROL_BINDINGS
 from tui.screens.watch.episode_session import EpisodeSession
 from tui.widgets.frame import user_action
-from tui.widgets.interval_timer import IntervalTimer
 from tui.widgets.panel import Panel
 
 
 class DuelScreen(ChallengePage[EpisodeDuel]):
-    BINDINGS = [
-        *CONTROL_BINDINGS,
-        *bind_minus_plus("change_speed", "speed", "Run the clock slower or faster"),
-    ]
+    BINDINGS = [*CONTROL_BINDINGS]
 
     def __init__(self) -> None:
         super().__init__()
         self.session = EpisodeSession(self.app.training_manager, self)
         self.rng = Random()  # each attempt has a new seed, so that none can be memorized
-        self._timer = IntervalTimer(self, self.session.advance_frame)
 
     def compose_controls(self) -> ComposeResult:
         yield Panel(partial(panels.draw_actions, self.session), "duel-actions")
@@ -39,7 +33,6 @@ class DuelScreen(ChallengePage[EpisodeDuel]):
 
     def redraw_content(self) -> None:
         session = self.session
-        self._timer.set_rate(session.frame_rate if self.is_active else None)
         if session.is_finished and not self.verdict:
             assert session.episode and session.agent_episode
             episodes = session.episode.transitions, session.agent_episode.transitions
@@ -60,15 +53,6 @@ class DuelScreen(ChallengePage[EpisodeDuel]):
             return f"Training the opponent: {handle.progress:.0%}"
         return "" if self.session.view else "There is no opponent; r trains one."
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "change_speed":
-            return self.session.is_manual and not self.session.is_turn_based
-        return super().check_action(action, parameters)
-
     @user_action
     def action_press_control(self, key: str) -> None:
         self.session.press_key(key)
-
-    @user_action
-    def action_change_speed(self, offset: int) -> None:
-        self.session.change_speed(offset)

@@ -174,12 +174,12 @@ class CourseScreen(Page):
         color = "$text-success" if stars == total else "$text-warning" if stars else "$text-muted"
         count = "✓" if stars == total else f"{stars}/{total}"
         line = Content.assemble(
-            (f"{number:>2} ", "bold $text-accent"), f"{chapter.title:<20}", (f"{count:>5}", color)
+            (f"{number:>2} ", "bold $text-accent"), f"{chapter.title:<19}", (f"{count:>5}", color)
         )
         if self.app.size.height < 48:
             return line
         marks = Content.assemble(("★" * stars, "$text-warning"), ("☆" * (total - stars), "dim"))
-        return Content.assemble(line, "\n   ", marks, "\n")
+        return Content.assemble(line, "\n   ", marks)
 
     def on_resize(self) -> None:
         self._update_chapter_list()
@@ -204,16 +204,21 @@ class CourseScreen(Page):
         stars, total = progress.count_stars(CHALLENGES.values()), MAX_STARS * len(CHALLENGES)
         canvas.title = f"★ {stars} of {total}"
         rank = _RANKS[max(fraction for fraction in _RANKS if fraction <= stars / total)]
-        canvas.write_text(0, 0, rank, palette.warning, bold=True)
-        draw_bar(canvas.create_window(0, 1, height=1), stars / total, palette.warning)
+        x = canvas.write_text(0, 0, rank, palette.warning, bold=True)
+        draw_bar(canvas.create_window(x + 1, 0, height=1), stars / total, palette.warning)
         if challenge := progress.find_next_challenge():
-            canvas.write_text(0, 3, "Space continues with", palette.muted)
-            canvas.write_text(0, 4, challenge.title, palette.accent)
+            canvas.write_text(0, 1, challenge.title, palette.accent)
+            canvas.subtitle = "space opens it"
             canvas.add_button(self.action_continue_course)
 
     def _draw_introduction(self, canvas: Canvas) -> None:
-        canvas.title, canvas.subtitle = self._chapter.title, self._chapter.reading
-        canvas.write_paragraph(0, self._chapter.introduction)
+        chapter, palette = self._chapter, canvas.palette
+        canvas.title, canvas.subtitle = chapter.title, chapter.reading
+        y = canvas.write_paragraph(0, chapter.introduction) + 1
+        x = (canvas.width - max(map(len, chapter.equation))) // 2 if canvas.width < 60 else 4
+        for index, line in enumerate(chapter.equation):
+            canvas.write_text(x, y + index, line, palette.warning, bold=True)
+        canvas.write_paragraph(y + len(chapter.equation) + 1, chapter.notation, palette.muted)
 
     def _draw_item(self, canvas: Canvas) -> None:
         item, palette, y = self.item, canvas.palette, 0

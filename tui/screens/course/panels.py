@@ -5,6 +5,7 @@ from functools import cache
 
 from numpy.random import default_rng
 
+from engine import InputError
 from engine.games.interfaces import GameTask
 from policies.course.challenges.challenge import MAX_STARS, Challenge
 from policies.course.challenges.design import Behavior
@@ -12,6 +13,7 @@ from policies.registry import find_environment
 from policies.runs.run import create_task
 from tui.drawing.canvas import Canvas
 from tui.drawing.maze_scene import MazeScene
+from tui.formats import format_sentence
 from tui.views import create_episode_view
 from tui.views.text import EpisodeFrame
 
@@ -44,6 +46,11 @@ def _create_drawing(challenge: Challenge) -> Callable[[Canvas], None]:
     """Create the task without `challenge.job`, whose algorithm can take seconds to import."""
     environment = find_environment(challenge.environment)
     task = create_task(environment, challenge.settings, challenge.maze)
+    try:
+        task.check_solvable()
+    except InputError as error:  # such as a library that is not installed
+        message = format_sentence(error)
+        return lambda canvas: canvas.write_notice(message)
     if isinstance(task, GameTask):  # it has no preview before it is played
         return lambda canvas: canvas.write_notice(environment.summary)
     view = create_episode_view(environment, task)

@@ -12,9 +12,10 @@ from textual.widgets import Input
 from engine import InputError
 from policies.core.interfaces import Transition
 from policies.course.challenges.arithmetic import evaluate_arithmetic
+from policies.course.challenges.clipping import ClipChallenge
 from policies.course.challenges.prediction import PredictChallenge, Question
+from policies.processes.function_process import FunctionProcess
 from tui.drawing.canvas import Canvas, wrap_text
-from tui.drawing.maze_board import ARROWS
 from tui.drawing.update_trace import draw_equations, fits_equations
 from tui.formats import format_sentence
 from tui.keys import bind_arrows, bind_key
@@ -48,16 +49,13 @@ class AnswerInput(TextInput):
         return not is_page_key and super().check_consume_key(key, character)
 
 
-def _format_answer(value: float | str) -> str:
-    """Format `value`; a direction as an arrow, since "it is right" would read as a verdict."""
-    if isinstance(value, str):
-        return ARROWS[ARROW_KEYS.index(value)]
+def _format_number(value: float) -> str:
     return f"{round(value, 2) + 0.0:g}"
 
 
 class PredictionScreen(ChallengePage[PredictChallenge]):
     BINDINGS = [
-        *bind_arrows("answer_action", "answer", "Answer with that direction"),
+        *bind_arrows("answer_action", "answer", "Give the answer of that arrow key"),
         bind_key("enter,space", "show_next_question", "next question", "Go on"),
     ]
 
@@ -68,6 +66,7 @@ class PredictionScreen(ChallengePage[PredictChallenge]):
         self._answers: list[float | str] = []
         self._index = 0  # of the question that is shown
         self._sampling = BackgroundTask(self)
+        self._process = FunctionProcess()  # for a neural learner, to keep torch out of the app
         self._input = AnswerInput(placeholder="such as 1+0.5*3", compact=True)
         self._input_error = ""  # drawn above the input, which a notification would cover
 
@@ -82,7 +81,13 @@ class PredictionScreen(ChallengePage[PredictChallenge]):
         self.questions, self._answers, self._index = [], [], 0
         self._update_input()
         create_questions = partial(self.challenge.create_questions, self.rng.getrandbits(32))
-        self._sampling.submit(create_questions, self._set_questions)
+        process = self._process if isinstance(self.challenge, ClipChallenge) else None
+        if not process:
+            self._process.kill_process()
+        self._sampling.submit(create_questions, self._set_questions, process)
+
+    def on_unmount(self) -> None:
+        self._process.kill_process()
 
     def _set_questions(self, questions: list[Question]) -> None:
         self.questions = questions
@@ -96,9 +101,16 @@ class PredictionScreen(ChallengePage[PredictChallenge]):
     def _is_asking(self) -> bool:
         return bool(self.questions) and not self._is_answered
 
+    @property
+    def _is_finished(self) -> bool:
+        return self.challenge.is_finished(self.questions, self._answers)
+
+    def _format_answer(self, answer: float | str) -> str:
+        return self.challenge.choices[answer] if isinstance(answer, str) else _format_number(answer)
+
     def _update_input(self) -> None:
         self._input.value = ""
-        self._input.display = self._is_asking and not self.challenge.asks_action
+        self._input.display = self._is_asking and not self.challenge.choices
         self.set_focus(self._input if self._input.display else None)
         self.refresh_bindings()
 
@@ -113,34 +125,33 @@ class PredictionScreen(ChallengePage[PredictChallenge]):
         row_height = 1 + (canvas.height > 2 * len(given))
         for index, (name, value) in enumerate(given.items()):
             canvas.write_text(0, y := index * row_height, name)
-            canvas.write_right(y, _format_answer(value), canvas.palette.accent, bold=True)
+            canvas.write_right(y, _format_number(value), canvas.palette.accent, bold=True)
 
     def _draw_prompt(self, canvas: Canvas) -> None:
         challenge, palette = self.challenge, canvas.palette
         if self._is_answered:
             question, answer = self.questions[self._index], self._answers[self._index]
-            expected = _format_answer(question.answer)
+            expected = self._format_answer(question.answer)
             if challenge.is_correct(question, answer):
                 canvas.write_text(1, 0, f"✓ Correct: {expected}", palette.success, bold=True)
             else:
-                text = f"✗ It is {expected}, not {_format_answer(answer)}"
+                text = f"✗ It is {expected}, not {self._format_answer(answer)}"
                 canvas.write_text(1, 0, text, palette.error, bold=True)
-            is_last = len(self._answers) == len(self.questions)
-            canvas.write_right(0, "r: new questions " if is_last else "enter: next ", palette.muted)
-        elif challenge.asks_action:
-            canvas.write_text(
-                1, 0, "Press the arrow key of the new arrow.", palette.warning, bold=True
+            canvas.write_right(
+                0, "r: again " if self._is_finished else "enter: next ", palette.muted
             )
+        elif challenge.choices:
+            canvas.write_text(1, 0, challenge.prompt, palette.warning, bold=True)
         else:
-            text = f"{challenge.result}, within {challenge.tolerance:g} = "
-            canvas.write_right(0, text, palette.warning, bold=True)
+            canvas.write_right(0, f"{challenge.prompt} ", palette.warning, bold=True)
 
     def draw_board(self, canvas: Canvas) -> None:
         if not self.questions:
             canvas.write_notice("Running the learner…")
             return
         question, asks_action = self.questions[self._index], self.challenge.asks_action
-        canvas.title = f"Question {self._index + 1} of {len(self.questions)}"
+        noun = "Question" if self.challenge.choices else "Try"
+        canvas.title = f"{noun} {self._index + 1} of {len(self.questions)}"
         canvas.subtitle = self.challenge.describe_step(question)
         if self._input_error:
             height = canvas.height - len(wrap_text(self._input_error, canvas.width))
@@ -151,7 +162,8 @@ class PredictionScreen(ChallengePage[PredictChallenge]):
             picture = canvas.create_window(0, 0, height=canvas.height * 2 // 3)
             below = canvas.create_window(1, picture.height)
             last = [each.result for each in trace.equations].index(self.challenge.result)
-            trace = replace(trace, equations=trace.equations[: last + 1], step=None, note="")
+            equations = trace.equations[: last + 1]
+            trace = replace(trace, equations=equations, step=None, note=question.reason)
             if asks_action and not fits_equations(below, trace):
                 trace = replace(trace, equations=trace.equations[-1:])
             elif not fits_equations(below, trace):
@@ -174,13 +186,14 @@ class PredictionScreen(ChallengePage[PredictChallenge]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return {
-            "answer_action": self._is_asking and self.challenge.asks_action,
-            "show_next_question": self._is_answered and self._index + 1 < len(self.questions),
+            "answer_action": self._is_asking and bool(self.challenge.choices),
+            "show_next_question": self._is_answered and not self._is_finished,
         }.get(action, super().check_action(action, parameters))
 
     @user_action
     def action_answer_action(self, direction: int) -> None:
-        self._submit_answer(ARROW_KEYS[direction])
+        if (key := ARROW_KEYS[direction]) in self.challenge.choices:
+            self._submit_answer(key)
 
     @on(Input.Submitted)
     @user_action

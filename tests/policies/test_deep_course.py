@@ -1,0 +1,61 @@
+"""The challenges on neural policies. Each trains one seed here, since several take too long."""
+
+from dataclasses import replace
+
+import pytest
+
+from policies.course.chapters import CHALLENGES, deep
+from policies.training.sweep_runner import compute_plot
+
+SOLUTIONS = {
+    "network-baseline": {"baseline": True, "learning_rate": 0.05},
+    "undecided-actor": {"entropy_weight": 0.01},
+    "collapse-policy": {"clip": 100.0},
+    "myopic-pendulum": {"discount": 0.95},
+    "few-steps": {"recipe": "sac", "learning_rate": 0.01},
+}
+
+
+@pytest.mark.parametrize("id", SOLUTIONS)
+def test_the_starting_settings_earn_no_star_and_a_solution_earns_one(id):
+    challenge = replace(CHALLENGES[id], seed_count=1)
+
+    def count_stars(changes):
+        values = challenge.starting_values | changes
+        plot = compute_plot(challenge.create_request(values))
+        return challenge.judge_trial(values, plot, 1).stars
+
+    assert count_stars({}) == 0
+    assert count_stars(SOLUTIONS[id]) >= 1
+
+
+def test_no_setting_of_a_neural_learner_comes_from_a_preset():
+    challenges = [each for chapter in deep.CHAPTERS for each in chapter.challenges]
+    jobs = [each.job for each in challenges if each.recipe in ("neural-reinforce", "a2c", "ppo")]
+    jobs = [job for job in jobs if job is not CHALLENGES["few-steps"].job]
+    jobs += [CHALLENGES["few-steps"].create_job({"recipe": name}) for name in ("ppo", "sac")]
+    for job in jobs:
+        assert job.settings.keys() - job.overrides.keys() <= {"seed", "episodes"}, job.name
+
+
+def predict_gradient(given):
+    """Differentiate PPO's objective numerically, from the two decimals that the user sees."""
+    old, new, advantage, clip = (round(value, 2) for value in given.values())
+
+    def compute_objective(probability):
+        ratio = probability / old
+        return min(ratio * advantage, min(max(ratio, 1 - clip), 1 + clip) * advantage)
+
+    slope = compute_objective(new + 1e-6) - compute_objective(new)
+    return "up" if slope > 0 else "down" if slope < 0 else "right"
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_slope_of_the_objective_answers_whether_a_sample_is_clipped(seed):
+    challenge = CHALLENGES["clipped-sample"]
+    questions = challenge.create_questions(seed)
+    answers = [predict_gradient(each.given) for each in questions]
+    assert challenge.judge_answers(questions, answers).stars == 3
+    assert not challenge.is_finished(questions, answers[:2])
+    outside = [each for each in questions if abs(each.trace.terms["ratio"] - 1) > 0.2]
+    assert {each.answer == "right" for each in outside} == {True, False}
