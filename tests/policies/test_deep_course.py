@@ -35,7 +35,7 @@ def test_no_setting_of_a_neural_learner_comes_from_a_preset():
     jobs = [job for job in jobs if job is not CHALLENGES["few-steps"].job]
     jobs += [CHALLENGES["few-steps"].create_job({"recipe": name}) for name in ("ppo", "sac")]
     for job in jobs:
-        assert job.settings.keys() - job.overrides.keys() <= {"seed", "episodes"}, job.name
+        assert job.settings.keys() - job.overrides.keys() == set(), job.name
 
 
 def predict_gradient(given):

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import ClassVar, NamedTuple, Self
 
 from engine import Maze
-from engine.settings import SettingSpec, Value
+from engine.settings import SettingSpec, Value, get_setting_specs
 from policies.training.job import Job
 
 MAX_STARS = 3
@@ -35,6 +35,7 @@ class Challenge:
     environment: str
     recipe: str | None = None
     settings: Mapping[str, Value] = field(default_factory=dict)
+    uses_preset: bool = True  # if not, the algorithm's own defaults complete `settings`
     maze: Maze | None = None
 
     @property
@@ -45,8 +46,15 @@ class Challenge:
     @cached_property
     def job(self) -> Job:
         """The job of the learner, the planner or the opponent, with the starting settings."""
-        job = Job.from_names(self.environment, self.recipe, self.maze, **self.settings)
-        return replace(job, is_for_course=True)
+        return replace(self._create_recipe_job(self.recipe, self.settings), is_for_course=True)
+
+    def _create_recipe_job(self, recipe: str | None, settings: Mapping[str, Value]) -> Job:
+        job = Job.from_names(self.environment, recipe, self.maze, **settings)
+        if self.uses_preset:
+            return job
+        specs = get_setting_specs(job.recipe.algorithm.load_config_class())
+        names = (specs.keys() & job.recipe.specs.keys()) - settings.keys()
+        return job.with_settings(**{name: specs[name].default for name in names})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -85,5 +93,4 @@ class SettingsChallenge(Challenge):
         valid = {name: self.specs[name].validate_value(value) for name, value in values.items()}
         settings = {**self.settings, **self.starting_values, **valid}
         recipe = str(settings.pop("recipe", self.recipe))
-        settings |= self.recipe_settings.get(recipe, {})
-        return Job.from_names(self.environment, recipe, self.maze, **settings)
+        return self._create_recipe_job(recipe, {**settings, **self.recipe_settings.get(recipe, {})})

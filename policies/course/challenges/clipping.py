@@ -34,6 +34,10 @@ class ClipChallenge(PredictChallenge):
     def prompt(self) -> str:
         return "π(A|S) is:  ↑ raised  ↓ lowered  → clipped"
 
+    def describe_step(self, question: Question) -> str:
+        assert question.trace.step
+        return f"A = {question.trace.step.action}"
+
     def create_questions(self, seed: int) -> list[Question]:
         """Create a clipped sample, one that only looks clipped, and any third, in random order."""
         rng = np.random.default_rng(seed)

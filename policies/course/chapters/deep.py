@@ -1,6 +1,6 @@
 """Policies that are networks: actor-critic, PPO and continuous control.
 
-Each challenge states every setting of its learner, so that no change to a preset alters its result.
+The results of these challenges depend on many settings, so they ignore the recipes' presets.
 """
 
 import math
@@ -93,12 +93,13 @@ _ACTOR_CRITIC = Chapter(
             "encouraged, even the one that drops the pole. A critic removes that noise.",
             environment="cartpole",
             recipe="neural-reinforce",
+            uses_preset=False,
             settings=_CARTPOLE | {"learning_rate": 0.001, "baseline": False},
             adjustable=("learning_rate", "baseline"),
             limits={"learning_rate": (0.0001, 0.3)},
             metric=RETURN,
-            seed_count=8,
-            thresholds=(40, 50, 60),
+            seed_count=12,
+            thresholds=(45, 58, 70),
         ),
         DebugChallenge(
             id="undecided-actor",
@@ -111,6 +112,7 @@ _ACTOR_CRITIC = Chapter(
             "this loss was nearly a coin toss. A weight of about 0.01 is usual.",
             environment="cartpole",
             recipe="a2c",
+            uses_preset=False,
             settings=_CARTPOLE
             | {"learning_rate": 0.01, "rollout_length": 16, "entropy_weight": 2.0},
             adjustable=("learning_rate", "discount", "rollout_length", "entropy_weight"),
@@ -144,6 +146,7 @@ _PPO = Chapter(
             "further, but never the gradient that undoes a move in the wrong direction.",
             environment="cartpole",
             recipe="ppo",
+            uses_preset=False,
             settings=_CARTPOLE_PPO | {"learning_rate": 0.01, "parallel": 4, "epochs": 6},
             skipped_steps=(40, 160),
         ),
@@ -158,6 +161,7 @@ _PPO = Chapter(
             "actor then never tries the other action, so no later rollout can correct it.",
             environment="cartpole",
             recipe="ppo",
+            uses_preset=False,
             settings=_CARTPOLE_PPO,
             adjustable=("discount", "trace_decay", "entropy_weight", "clip", "epochs"),
             limits={
@@ -181,24 +185,25 @@ _PPO = Chapter(
             hint="A tilt keeps growing until you tap the other way. Stay nearly level, tap ↑ "
             "whenever you sink faster than 0.5, and touch down at about 0.2. - slows the clock.",
             explanation="The reward pays for nearing the pad slowly and upright, and charges for "
-            "fuel. PPO learned from that alone, and has had too little practice to save much.",
+            "fuel. PPO learned from that alone, in 160,000 steps, and was never shown a landing.",
             environment="lunar-lander",
             recipe="ppo",
+            uses_preset=False,
             settings=_NETWORK
             | {
-                "steps": 120_000,
-                "max_moves": None,
-                "learning_rate": 0.005,
+                "steps": 160_000,
+                "max_moves": 600,
+                "learning_rate": 0.008,
                 "anneal": True,
-                "discount": 0.999,
+                "discount": 0.997,
                 "parallel": 32,
                 "hidden_size": 64,
-                "entropy_weight": 0.01,
+                "entropy_weight": 0.003,
                 "normalize": True,
                 "clip": 0.2,
-                "trace_decay": 0.97,
+                "trace_decay": 0.93,
                 "rollout_length": 64,
-                "epochs": 5,
+                "epochs": 6,
                 "batch": 512,
             },
             speed=8,
@@ -232,6 +237,7 @@ _CONTINUOUS_CONTROL = Chapter(
             "actor's mean is a real number, so it can answer a small lean with a small push.",
             environment="pendulum",
             recipe="ppo",
+            uses_preset=False,
             settings=_PARALLEL_PENDULUM_PPO | {"steps": 200_000, "anneal": True},
             speed=6,
             margins={
@@ -252,6 +258,7 @@ _CONTINUOUS_CONTROL = Chapter(
             "reward for a swing comes far later, so it needs about 0.95.",
             environment="pendulum",
             recipe="ppo",
+            uses_preset=False,
             settings=_PARALLEL_PENDULUM_PPO | {"episodes": 1000, "discount": 0.5},
             adjustable=("learning_rate", "discount", "entropy_weight", "clip", "epochs"),
             limits={"epochs": (1, 8)},
@@ -270,14 +277,15 @@ _CONTINUOUS_CONTROL = Chapter(
             "times the steps, but less computation for each, which suits a fast simulator.",
             environment="pendulum",
             recipe="ppo",
+            uses_preset=False,
             recipe_choices=("ppo", "sac"),
-            settings=_PENDULUM | {"episodes": 40, "parallel": 4, "learning_rate": 0.001},
+            settings=_PENDULUM | {"episodes": 40, "parallel": 4, "learning_rate": 0.004},
             recipe_settings={"ppo": _PENDULUM_PPO, "sac": _PENDULUM_SAC},
             adjustable=("learning_rate",),
             limits={"learning_rate": (0.0001, 0.1)},
             metric=RETURN,
             seed_count=3,
-            thresholds=(-400, -350, -300),
+            thresholds=(-385, -345, -328),
         ),
     ),
 )

@@ -152,7 +152,7 @@ class PredictionScreen(ChallengePage[PredictChallenge]):
         question, asks_action = self.questions[self._index], self.challenge.asks_action
         noun = "Question" if self.challenge.choices else "Try"
         canvas.title = f"{noun} {self._index + 1} of {len(self.questions)}"
-        canvas.subtitle = self.challenge.describe_step(question)
+        board = canvas
         if self._input_error:
             height = canvas.height - len(wrap_text(self._input_error, canvas.width))
             canvas.write_paragraph(height, self._input_error, canvas.palette.error)
@@ -171,6 +171,7 @@ class PredictionScreen(ChallengePage[PredictChallenge]):
             draw_equations(below, trace)
         if picture.height:
             self._draw_scene(picture, question)
+        board.subtitle = self.challenge.describe_step(question)  # in place of the view's own
 
     def _draw_scene(self, canvas: Canvas, question: Question) -> None:
         job, scene = self.challenge.job, question.scene
