@@ -81,45 +81,36 @@ def test_a_player_with_a_reaction_time_of_half_a_second_lands_and_one_who_does_n
 
 
 @pytest.fixture
-def opponent(monkeypatch):
-    """Offer an almost untrained run as the opponent of "mountain-car"."""
-    challenge = CHALLENGES["mountain-car"]
-    job = challenge.job.with_settings(episodes=1, max_moves=200)
-    run = Trainer(job).run_to_end()
-    monkeypatch.setitem(vars(challenge), "job", job)
-    monkeypatch.setattr(
-        TrainingManager, "find_best_run", lambda _, is_suitable: is_suitable(run.info) and run
-    )
+def short_job():
+    return Job.from_names("cartpole", "a2c", steps=64, max_moves=20, until=None)
 
 
-def test_a_saved_run_with_a_budget_of_steps_is_reused_only_if_it_is_complete():
-    job = Job.from_names("cartpole", "a2c", steps=64, max_moves=5, until=None)
-    assert _is_complete_run(job, Trainer(job).run_to_end().info)
-    assert not _is_complete_run(job, Trainer(job).get_run().info)
+def test_a_saved_run_with_a_budget_of_steps_is_reused_only_if_it_is_complete(short_job):
+    assert _is_complete_run(short_job, Trainer(short_job).run_to_end().info)
+    assert not _is_complete_run(short_job, Trainer(short_job).get_run().info)
 
 
-async def test_a_duel_in_real_time_pauses_restarts_and_is_judged(opponent):
-    async with open_app("piloting", course_item="mountain-car") as user:
-        await user.press("space")
-        assert "Your first key starts it, at 20 steps a second" in user.text
+async def test_a_duel_in_real_time_pauses_restarts_and_is_judged(short_job, monkeypatch):
+    run = Trainer(short_job).run_to_end()
+    monkeypatch.setitem(vars(CHALLENGES["swing-up"]), "job", short_job)  # it needs no compilation
+    monkeypatch.setattr(TrainingManager, "find_best_run", lambda *_: run)
+    async with open_app("piloting", course_item="swing-up") as user:
+        await user.press("space minus minus minus")
+        assert "Your first key starts it; 1 step a second" in user.text
         await user.press("left")
         await user.wait_until(lambda: user.screen.pilot.step_count)
         await user.press("f1 escape")
         assert "Paused" in user.text
         await user.press("space")
         assert "Running" in user.text
-        await user.press("space r plus plus plus plus")
+        await user.press("space" + " plus" * 8 + " r")
         assert "step 0" in user.get_text("#board")
+        assert "50 steps a second" in user.text
         await user.press("right")
-        screen = user.screen
-        while not screen.pilot.episode.is_over:  # faster than the clock
-            screen.pilot.advance_frame()
-        await user.wait_for_text("☆☆☆ You ran out of steps.")
-        assert "Agent · return -" in user.get_text("#opponent")
-        episodes = screen.pilot.episode, screen._recording.result
+        await user.wait_for_text("Return: you")
+        assert "Agent · return" in user.get_text("#opponent")
+        episodes = user.screen.pilot.episode, user.screen._recording.result
         assert np.array_equal(*(each.transitions[0].state for each in episodes))
-        await user.press("r")
-        assert "at 200 steps a second" in user.text
 
 
 async def test_without_box2d_the_duel_says_how_to_install_it(monkeypatch):

@@ -34,7 +34,7 @@ def describe_clock(pilot: Pilot) -> str:
     speed = f"{format_count(pilot.speed, 'step')} a second"
     if not pilot.is_paused:
         return f"Running at {speed}."
-    return f"{'Paused' if pilot.step_count else 'Your first key starts it'}, at {speed}."
+    return f"{'Paused' if pilot.step_count else 'Your first key starts it'}; {speed}."
 
 
 def draw_controls(canvas: Canvas, pilot: Pilot) -> None:
