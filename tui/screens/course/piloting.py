@@ -18,9 +18,9 @@ from tui.screens.course.challenge_page import ChallengePage
 from tui.screens.shared import pilot_panels as panels
 from tui.screens.shared.agent_selection import AgentSelection
 from tui.screens.shared.pilot import Pilot
-from tui.screens.watch.episode_recording import EpisodeRecording
 from tui.state.background_task import BackgroundTask
 from tui.views import create_episode_view
+from tui.views.episode_recording import EpisodeRecording
 from tui.views.text import TextView
 from tui.widgets.frame import user_action
 from tui.widgets.interval_timer import IntervalTimer
@@ -77,7 +77,7 @@ class PilotingScreen(ChallengePage[RealTimeDuel]):
     def _record_opponent(self) -> None:
         pilot, run = self.pilot, self._opponent.run
         if pilot and run and _is_complete_run(self.challenge.job, run.info):
-            record = partial(_record_policy, pilot.view, pilot.seed, run.policy)
+            record = partial(_record_policy, pilot.view, pilot.episode.seed, run.policy)
             self._recording.request_result(pilot, record)
 
     def track_job(self, handle: JobHandle) -> bool:

@@ -5,8 +5,9 @@ from collections import deque
 from typing import NamedTuple
 
 from engine.environments.interfaces import Action, Box
-from tui.screens.watch.episode_recording import EpisodeRecording
-from tui.screens.watch.playback import MAX_FRAME_RATE, SPEEDS
+from tui.screens.watch.playback import SPEEDS
+from tui.views.episode_recording import EpisodeRecording
+from tui.views.live_episode import MAX_FRAME_RATE
 from tui.views.text import TextView
 
 _MAX_PENDING_COUNT = 2  # a longer queue of presses would act too late
@@ -36,7 +37,7 @@ class Pilot:
     """
 
     def __init__(self, view: TextView, seed: int, speed: int) -> None:
-        self.view, self.seed = view, seed
+        self.view = view
         self.speed = speed  # steps per second
         self.controls = list_controls(view)
         self.episode = EpisodeRecording(view, seed)

@@ -7,7 +7,7 @@ from tui.drawing.maze_board import ARROWS
 from tui.formats import format_count
 from tui.keys import bind_key, bind_minus_plus
 from tui.screens.shared.pilot import Pilot
-from tui.screens.watch.episode_recording import EpisodeRecording
+from tui.views.episode_recording import EpisodeRecording
 from tui.views.text import ARROW_KEYS, DIGIT_KEYS, TextView
 
 # The screen implements these actions with the `Pilot` methods of the same names.
