@@ -230,7 +230,7 @@ _CONTINUOUS_CONTROL = Chapter(
             title="Swing it up",
             task="Swing the pendulum upright and hold it there, for 200 steps. ← turns it "
             "clockwise and → anticlockwise, until the next key, and ↓ lets go. PPO can choose any "
-            "torque between your two.",
+            "torque in between.",
             hint="The motor is too weak to lift it, so push the way that it swings, and let go "
             "before the top. There, press the key of the side that it leans to. - slows the clock.",
             explanation="With three torques, you must keep switching to stay near the top. The "
@@ -241,8 +241,8 @@ _CONTINUOUS_CONTROL = Chapter(
             settings=_PARALLEL_PENDULUM_PPO | {"steps": 200_000, "anneal": True},
             speed=6,
             margins={
-                "at most 700 behind PPO": -700,
-                "at most 400 behind": -400,
+                "at most 600 behind PPO": -600,
+                "at most 300 behind": -300,
                 "at most 100 behind": -100,
             },
             must_terminate=False,
@@ -285,7 +285,7 @@ _CONTINUOUS_CONTROL = Chapter(
             limits={"learning_rate": (0.0001, 0.1)},
             metric=RETURN,
             seed_count=3,
-            thresholds=(-385, -345, -328),
+            thresholds=(-390, -357, -342),
         ),
     ),
 )
