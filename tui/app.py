@@ -6,7 +6,7 @@ The first frame shows while numpy and the first page load, so imports that need 
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -123,8 +123,14 @@ class RLBookApp(AppServices, inherit_bindings=False):
         ),
     ]
 
-    def __init__(self, request: "NavigationRequest | None" = None) -> None:
+    def __init__(
+        self,
+        request: "NavigationRequest | None" = None,
+        on_loaded: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Create the app, which calls `on_loaded` once the page of `request` has been loaded."""
         super().__init__(request)
+        self._loaded_callback = on_loaded
         self.exit_messages: list[str] = []  # to print once the terminal is restored
         self.register_theme(DARK)
         self.register_theme(LIGHT)
@@ -146,6 +152,7 @@ class RLBookApp(AppServices, inherit_bindings=False):
         is_welcome_due = not self.request and is_first_launch()
         page_name = self.request.screen if self.request else PAGES[0].name
         await self.push_screen(page_name)
+        self._loaded_callback()
         self.report_unreadable_scores(page_name)
         if is_welcome_due:
             await self.push_screen(Welcome())

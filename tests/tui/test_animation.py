@@ -1,6 +1,7 @@
 """Episodes that play during training, on a clock that the tests set."""
 
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,12 +11,15 @@ from engine.environments.interfaces import Box, Discrete
 from policies.core.policy import Policy
 from policies.models.layers import Linear
 from policies.models.network import Branch, Network
+from policies.training.job import Job
 from policies.training.messages import ProgressReport
+from policies.training.trainer import Trainer
 from tests.support import wait_until
 from tests.tui.driver import open_app
 from tests.tui.test_views import draw_text, get_view
 from tui.drawing.canvas import Canvas
 from tui.screens.train.panels import draw_policy
+from tui.screens.watch import episode_session
 from tui.theme import DARK, get_palette
 from tui.views import live_episode
 from tui.views.decision import draw_decision
@@ -119,6 +123,15 @@ def test_an_environment_that_raises_ends_the_animation_and_is_named(monkeypatch)
     assert not draw_policy_panel(view, report).redraw_delays
 
 
+def test_a_diverged_policy_does_not_end_the_app(clock):
+    view = get_view("pendulum")
+    report = ProgressReport({}, [], 1, 0.5, create_constant_policy(view, [np.nan]), None)
+    draw_training = partial(view.draw_training, is_paused=False)
+    wait_until(lambda: "greedy, live" in draw_text(draw_training, report, (78, 17)))
+    clock.seconds += 0.1
+    assert "cannot play" in draw_text(draw_training, report, (78, 17))
+
+
 @pytest.mark.parametrize(
     ("environment", "outputs", "options", "width", "expected"),
     [
@@ -145,6 +158,19 @@ def test_the_lander_is_whole_at_its_start_and_marked_above_the_picture():
 
     assert all(row.strip() and "▲" not in row for row in draw_top_row(1.41))
     assert draw_top_row(3)[0].strip() == "▲"
+
+
+async def test_watch_makes_up_for_missed_frames_but_not_for_a_pause(clock, monkeypatch):
+    monkeypatch.setattr(episode_session, "monotonic", lambda: clock.seconds)
+    run = Trainer(Job.from_names("mountain-car", "sarsa")).get_run()
+    async with open_app("episode", run=run) as user:
+        assert "playing, 30 a second" in user.get_text("#episode")
+        session = user.screen.session
+        session.seek_step(0)
+        for seconds in (60, 0.2):
+            clock.seconds += seconds
+            session.advance_frame()
+        assert session.step_index == 1 + 6
 
 
 async def test_a_panel_redraws_itself_for_as_long_as_its_drawing_asks():

@@ -1,6 +1,7 @@
 """Running the app in the terminal."""
 
 import asyncio
+import gc
 import os
 import sys
 from typing import TYPE_CHECKING
@@ -18,7 +19,8 @@ def open_app(request: "NavigationRequest | None") -> None:
     os.environ.setdefault("TEXTUAL_FPS", "240")
     from tui.app import RLBookApp  # Textual reads that variable when it is imported
 
-    app = RLBookApp(request)
+    # A full garbage collection would scan every loaded module, and so stall an animation.
+    app = RLBookApp(request, on_loaded=gc.freeze)
 
     async def run_app() -> None:
         loop = asyncio.get_running_loop()

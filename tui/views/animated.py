@@ -24,11 +24,11 @@ class AnimatedView(TextView):
             try:
                 if not is_paused:
                     canvas.request_redraw(self._live_episode.advance_to_now(policy))
-            except Exception as error:  # a user's environment may raise anything
+                if self._draw_live_frame(canvas, policy):
+                    canvas.subtitle = "paused" if is_paused else "greedy, live"
+                    return
+            except Exception as error:  # from a user's environment, or a diverged policy's NaN
                 self._error = f"cannot play: {error!r}"
-            if self._draw_live_frame(canvas, policy):
-                canvas.subtitle = "paused" if is_paused else "greedy, live"
-                return
         self.draw_preview(canvas, report)
         canvas.subtitle = truncate_text(self._error, canvas.width - 4) or canvas.subtitle
 

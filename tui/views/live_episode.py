@@ -10,7 +10,7 @@ from tui.views.text import EpisodeFrame, TextView
 
 MAX_FRAME_RATE = 30
 END_SECONDS = 0.4  # for which an episode's last state stays, so that its ending can be seen
-_MAX_LAG_SECONDS = 0.25  # a longer gap between frames was a pause, and is not made up for
+MAX_LAG_SECONDS = 0.25  # a longer gap between frames was a pause, and is not made up for
 
 
 class LiveEpisode:
@@ -42,7 +42,7 @@ class LiveEpisode:
             self._due_time = -math.inf
         speed = self._view.watch_speed
         steps_per_frame = math.ceil(speed / MAX_FRAME_RATE)
-        if now - self._due_time > _MAX_LAG_SECONDS:
+        if now - self._due_time > MAX_LAG_SECONDS:
             self._due_time = now + steps_per_frame / speed
         while self._due_time <= now:
             episode.follow_policy(policy, steps_per_frame, is_greedy=True)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from time import monotonic
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from tui.state.background_task import BackgroundTask, TaskOwner
 from tui.state.training_manager import TrainingManager
 from tui.views import create_episode_view
 from tui.views.episode_recording import EpisodeRecording
+from tui.views.live_episode import MAX_LAG_SECONDS
 from tui.views.text import DIGIT_KEYS, EpisodeFrame, TextView
 
 
@@ -59,6 +61,7 @@ class EpisodeSession(Playback[Transition]):
         self._other_speed = self.speed  # the speed after `toggle_controls`
         self._is_view_new = False  # whether its speeds are yet to be applied
         self._last_action, self._has_new_action, self._idle_count = 0, False, 0
+        self._frame_time = 0.0  # of the last call of `advance_frame`
         self._task = BackgroundTask(owner)
 
     @property
@@ -176,7 +179,10 @@ class EpisodeSession(Playback[Transition]):
 
     def advance_frame(self) -> None:
         if not self.is_manual:
-            super().advance_frame()
+            # Make up for the frames that a busy app has missed, so that the speed stays true.
+            gap, self._frame_time = monotonic() - self._frame_time, monotonic()
+            frame_count = round(gap * (self.frame_rate or 0)) if gap < MAX_LAG_SECONDS else 1
+            self.shift_step(max(1, frame_count) * self.steps_per_frame)
             return
         for _ in range(self.steps_per_frame):
             self._take_user_step()
