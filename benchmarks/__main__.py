@@ -19,6 +19,7 @@ from benchmarks import (
     interface,
     learning,
     mazes,
+    unseen_environments,
     user_agent,
 )
 
@@ -33,6 +34,7 @@ BENCHMARKS = {
         approximation,
         control,
         deep,
+        unseen_environments,
         user_agent,
         figures,
         interface,

@@ -67,10 +67,12 @@ def run_training(line: str, seed: int) -> Any:
 
 
 def measure_peak_megabytes(line: str) -> float:
+    """Return the peak resident memory of `rlbook-tui LINE`, with that of its child processes."""
     peak, quiet = 0, subprocess.DEVNULL
     with psutil.Popen([COMMAND, *line.split()], stdout=quiet, stderr=quiet) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
-                peak = max(peak, process.memory_info().rss)
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(each.memory_info().rss for each in family))
             sleep(0.005)
     return peak / 2**20

@@ -1,7 +1,7 @@
 """What an environment offers to agents and to evaluators."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
@@ -178,6 +178,10 @@ class Task(BaseTask):
 
     def create_vector_environment(self, count: int) -> VectorEnvironment | None:
         """Create `count` episodes side by side, if the task has an array implementation."""
+        return None
+
+    def get_remote_factory(self) -> Callable[[], Environment] | None:
+        """Return a `create_environment` for another process, if stepping is slow enough to gain."""
         return None
 
     @property

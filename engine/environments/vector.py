@@ -8,7 +8,6 @@ from numpy.random import Generator
 
 from engine.arrays import Bools, Floats
 from engine.environments.interfaces import (
-    Action,
     Actions,
     Environment,
     MaskedEnvironment,
@@ -20,11 +19,12 @@ from engine.environments.tabular import TabularEnvironment, TabularVectorEnviron
 
 
 class SerialVectorEnvironment:
-    """Steps each of `environments` in turn."""
+    """Steps each of `environments` in turn. One whose episode has ended waits for its `reset`."""
 
     def __init__(self, environments: Sequence[Environment]) -> None:
         self._environments = environments
         self._observations = environments[0].observation_space.allocate_batch(len(environments))
+        self._is_running = np.zeros(len(environments), bool)
 
     def get_action_masks(self) -> Bools:
         """Return the mask of each episode's legal actions, for `MaskedEnvironment`s."""
@@ -39,21 +39,19 @@ class SerialVectorEnvironment:
         self._observations = self._observations.copy()  # the caller may still hold the last ones
         for index in np.flatnonzero(mask).tolist():
             self._observations[index] = self._environments[index].reset(rng)
+        self._is_running |= mask
         return self._observations
 
     def step(self, actions: Actions, rng: Generator) -> tuple[Observations, Floats, Bools, Bools]:
-        steps = [
-            environment.step(action, rng)
-            for environment, action in zip(
-                self._environments, _unpack_actions(actions), strict=True
-            )
-        ]
-        self._observations, rewards, terminated, truncated = map(np.array, zip(*steps, strict=True))
-        return self._observations, rewards, terminated, truncated
-
-
-def _unpack_actions(actions: Actions) -> list[Action]:
-    return list(actions.tolist() if actions.ndim == 1 else actions)
+        observations, rewards = self._observations.copy(), np.zeros(len(actions))
+        terminated, truncated = np.zeros((2, len(actions)), bool)
+        each_action = actions.tolist() if actions.ndim == 1 else actions
+        for index in np.flatnonzero(self._is_running).tolist():
+            result = self._environments[index].step(each_action[index], rng)
+            observations[index], rewards[index], terminated[index], truncated[index] = result
+        self._observations = observations
+        self._is_running &= ~(terminated | truncated)
+        return observations, rewards, terminated, truncated
 
 
 def create_serial_environment(task: Task, count: int) -> VectorEnvironment:

@@ -11,7 +11,7 @@ from engine.arrays import Floats
 from engine.environments.interfaces import Actions, Observations, Task
 from engine.settings import define_setting
 from policies.components.deferred_imports import networks, nn, policy_distributions, torch
-from policies.components.neural_config import NeuralConfig
+from policies.components.neural_config import NeuralConfig, define_adam_beta1, define_adam_beta2
 from policies.components.normalization import InputNormalizer, OutputNormalizer
 from policies.components.rollouts import (
     Rollout,
@@ -24,6 +24,7 @@ from policies.core.model import Weights
 from policies.core.update_trace import Equation, UpdateTrace
 from policies.models.network import CRITIC
 
+VALUE_WEIGHT = 0.5  # of the critic's loss against the actor's
 _METRIC_SAMPLE_COUNT = 256
 
 
@@ -37,11 +38,15 @@ class ActorCriticConfig(NeuralConfig):
         "How much of a step's exploration noise lasts into the next.",
         0.0,
         0.999,
-        requires="box-control",
     )
     normalize: bool = define_setting(
         True, "Scale observations by their running mean and deviation.", requires="continuous"
     )
+    activation: str = define_setting(
+        "tanh", "The function after each hidden layer.", choices=("tanh", "relu")
+    )
+    adam_beta1: float = define_adam_beta1()
+    adam_beta2: float = define_adam_beta2(0.99)
 
 
 class ActorCriticLearner(RolloutLearner):
@@ -51,13 +56,14 @@ class ActorCriticLearner(RolloutLearner):
         self, config: ActorCriticConfig, task: Task, rng: Generator, weights: Weights | None
     ) -> None:
         super().__init__(config, task, rng, config.parallel)
-        self.discount = config.discount
+        self.discount, self._noise_correlation = config.discount, config.noise_correlation
         self.distribution = distribution = policy_distributions.create_distribution(
-            task.action_space, config.noise_correlation
+            task.action_space
         )
         input_layer, input_size = networks.create_input_layer(task.observation_space)
-        actor = networks.create_mlp(input_size, config.hidden_size, distribution.size, nn.Tanh)
-        critic = networks.create_mlp(input_size, config.hidden_size, 1, nn.Tanh)
+        activation = nn.Tanh if config.activation == "tanh" else nn.ReLU
+        actor = networks.create_mlp(input_size, config.hidden_size, distribution.size, activation)
+        critic = networks.create_mlp(input_size, config.hidden_size, 1, activation)
         value_layer = networks.Rescale(np.zeros(1), np.ones(1))
         self.actor = nn.Sequential(input_layer, *actor, *distribution.output_layers)
         self.critic = nn.Sequential(input_layer, *critic, value_layer)
@@ -75,7 +81,7 @@ class ActorCriticLearner(RolloutLearner):
         )
         self.parameters.load_weights(weights)
         trained = [*actor.parameters(), *critic.parameters(), *distribution.weights.values()]
-        self.optimizer = self.create_optimizer(trained, beta2=0.99)
+        self.optimizer = self.create_optimizer(trained, config.adam_beta2, config.adam_beta1)
         self.decay_rate_linearly = config.anneal
         self._values = OutputNormalizer(value_layer, is_continued=bool(weights))
         self._inputs = None
@@ -83,7 +89,9 @@ class ActorCriticLearner(RolloutLearner):
             self._inputs = InputNormalizer(input_layer, is_continued=bool(weights))
 
     def select_actions(self, states: Observations) -> Actions:
-        return self.distribution.sample_actions(self.predict_outputs(states), self.rng)
+        # Correlated noise biases the gradient, so it fades with the learning rate.
+        correlation = self._noise_correlation * self.rate_factor
+        return self.distribution.sample_actions(self.predict_outputs(states), correlation, self.rng)
 
     def compute_samples(self, rollout: Rollout, trace_decay: float) -> Samples:
         """Return the transitions of `rollout`, with λ-returns for λ = `trace_decay`."""

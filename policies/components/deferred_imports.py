@@ -7,7 +7,7 @@ torch takes seconds to import. Through these, an algorithm's file can hold its c
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["networks", "nn", "policy_distributions", "torch"]
+__all__ = ["adam", "networks", "nn", "policy_distributions", "torch"]
 
 
 class _DeferredModule:
@@ -24,8 +24,9 @@ if TYPE_CHECKING:
     import torch
     from torch import nn
 
-    from policies.components import networks, policy_distributions
+    from policies.components import adam, networks, policy_distributions
 else:
     torch, nn = _DeferredModule("torch"), _DeferredModule("torch.nn")
+    adam = _DeferredModule("policies.components.adam")
     networks = _DeferredModule("policies.components.networks")
     policy_distributions = _DeferredModule("policies.components.policy_distributions")

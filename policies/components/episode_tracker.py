@@ -8,8 +8,12 @@ from numpy.random import Generator
 from engine.arrays import Bools, Floats, Ints
 from engine.environments.interfaces import Actions, AutoResetVectorEnvironment, Observations, Task
 from engine.environments.vector import SerialVectorEnvironment, create_serial_environment
+from policies.components.split_environment import SplitVectorEnvironment
 from policies.components.vector_environments import create_fast_vector_environment
 from policies.core.interfaces import Progress
+
+# A second process takes half a second to start, and a message to it as long as a few steps.
+MIN_SPLIT_STEPS, MIN_SPLIT_COUNT = 50_000, 8
 
 
 class VectorStep(NamedTuple):
@@ -25,12 +29,16 @@ class VectorStep(NamedTuple):
 
 
 class EpisodeTracker:
-    def __init__(self, task: Task, count: int, rng: Generator) -> None:
+    """Runs `count` episodes of `task` side by side, for about `step_count` steps in all."""
+
+    def __init__(self, task: Task, count: int, rng: Generator, step_count: int = 0) -> None:
         self._task = task
         self._rng = rng
-        self._environment = environment = create_fast_vector_environment(
-            task, count
-        ) or create_serial_environment(task, count)
+        environment = create_fast_vector_environment(task, count)
+        is_large = count >= MIN_SPLIT_COUNT and step_count >= MIN_SPLIT_STEPS
+        if not environment and is_large and (create := task.get_remote_factory()):
+            environment = SplitVectorEnvironment(create, count, rng)
+        self._environment = environment = environment or create_serial_environment(task, count)
         self._all_true = np.ones(count, bool)
         self._auto_reset = (
             environment if isinstance(environment, AutoResetVectorEnvironment) else None

@@ -176,11 +176,10 @@ def _convert_module(module: nn.Module) -> layers.AnyLayer:
 
 @cache
 def warm_up_torch() -> None:
-    """Take a first gradient and optimizer step, which import a second's worth of modules."""
+    """Take a first gradient, which imports further modules."""
     with configure_torch(torch.Generator()):
         parameter = torch.zeros(1, requires_grad=True)
         parameter.sum().backward()  # type: ignore[no-untyped-call]
-        torch.optim.Adam([parameter]).step()
 
 
 @contextmanager

@@ -29,6 +29,14 @@ def override_default(config_class: type, name: str, default: Value) -> Any:
     return field(default=default, metadata={"spec": spec})
 
 
+def define_adam_beta1() -> Any:
+    return define_setting(0.9, "The decay of Adam's average of gradients.", 0.0, 0.999)
+
+
+def define_adam_beta2(default: float) -> Any:
+    return define_setting(default, "The decay of Adam's average of squared gradients.", 0.5, 0.9999)
+
+
 def define_rollout_length(default: int) -> Any:
     return define_setting(default, "The steps of each episode between updates.", 1, 4096)
 

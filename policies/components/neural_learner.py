@@ -14,7 +14,7 @@ from engine.arrays import Bools, Floats
 from engine.environments.interfaces import Action, Actions, Observation, Observations, Task
 from engine.protocols import implements
 from engine.settings import get_setting_specs
-from policies.components.deferred_imports import networks, torch
+from policies.components.deferred_imports import adam, networks, torch
 from policies.components.episode_tracker import EpisodeTracker, VectorStep
 from policies.components.replay_buffer import Batch
 from policies.core.interfaces import Learner, ParallelLearner, Progress, RunConfig
@@ -42,14 +42,14 @@ class NeuralLearner(ABC):
 
     def __init__(self, config: RunConfig, task: Task, rng: Generator, environment_count: int):
         self.task, self.rng = task, rng
-        self._rate_factor = 1.0
+        self.rate_factor = 1.0  # what annealing has left of the learning rate
         self._has_unexplained_update = False
         self.environment_count = min(environment_count, config.steps or config.episodes)
-        self.episodes = EpisodeTracker(task, self.environment_count, rng)
+        self.episodes = EpisodeTracker(task, self.environment_count, rng, config.steps or 0)
         specs = get_setting_specs(type(config))
         self.hyperparameters = {name: getattr(config, name) for name in specs if specs[name].live}
         self._run_config = config
-        self._optimizers: list[torch.optim.Optimizer] = []
+        self._optimizers: list[adam.Adam] = []
 
     @abstractmethod
     def take_step(self, progress: Progress) -> None:
@@ -58,17 +58,17 @@ class NeuralLearner(ABC):
     def decay_hyperparameters(self, fraction: float) -> None:
         """Advance the schedules of `hyperparameters` by a further `fraction` of the run."""
         if self.decay_rate_linearly:  # the setting stays, so that a continued run starts from it
-            self._rate_factor = max(0.0, self._rate_factor - fraction)
+            self.rate_factor = max(0.0, self.rate_factor - fraction)
 
     def explain_update(self) -> UpdateTrace | None:
         """Return the formulas of the latest update, with its numbers."""
         return None
 
     def create_optimizer(
-        self, parameters: Iterable[torch.Tensor], beta2: float = 0.999
-    ) -> torch.optim.Optimizer:
+        self, parameters: Iterable[torch.Tensor], beta2: float = 0.999, beta1: float = 0.9
+    ) -> adam.Adam:
         """Return Adam for `parameters`, at the rate of the live setting `learning_rate`."""
-        self._optimizers.append(torch.optim.Adam(parameters, betas=(0.9, beta2), fused=True))
+        self._optimizers.append(adam.Adam(parameters, beta1, beta2))
         return self._optimizers[-1]
 
     def predict_outputs(self, states: Observations, branch: str = "") -> Floats:
@@ -83,18 +83,14 @@ class NeuralLearner(ABC):
         ended_count = self.episodes.ended_count - ended_before
         self.decay_hyperparameters(self._run_config.get_budget_fraction(ended_count, len(actions)))
         for optimizer in self._optimizers:
-            optimizer.param_groups[0]["lr"] = (
-                self.hyperparameters["learning_rate"] * self._rate_factor
-            )
+            optimizer.learning_rate = self.hyperparameters["learning_rate"] * self.rate_factor
         return step
 
     def step_environments(self, actions: Actions, explored: Bools | None = None) -> Batch:
         """Call `take_actions`, and return the transitions, of which there is at least one."""
         step = self.take_actions(actions)
         batch = Batch(*step[:5], np.zeros(len(actions), bool) if explored is None else explored)
-        if step.is_transition.all():
-            return batch
-        return Batch._make(column[step.is_transition] for column in batch)
+        return batch.select_rows(step.is_transition)
 
     def trace_step(self, state: Observation, action: Action, trace: UpdateTrace) -> UpdateTrace:
         """Return `trace` with the step that it is about, which took `action` in `state`."""

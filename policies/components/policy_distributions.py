@@ -16,7 +16,11 @@ _LOG_SQRT_TAU = 0.5 * math.log(math.tau)
 
 
 class Categorical:
-    """The softmax of one output, a logit, for each `Discrete` action."""
+    """The softmax of one output, a logit, for each `Discrete` action.
+
+    Each episode keeps its noise for another step with the probability `correlation`, and so tends
+    to repeat its action. As with `Gaussian`, that explores further.
+    """
 
     output: Output = "logits"
     bounds = None
@@ -25,10 +29,15 @@ class Categorical:
         self.size = space.n
         self.output_layers: list[nn.Module] = []
         self.weights: dict[str, Tensor] = {}
+        self._noise: Floats | None = None
 
-    def sample_actions(self, logits: Floats, rng: Generator) -> Actions:
+    def sample_actions(self, logits: Floats, correlation: float, rng: Generator) -> Actions:
+        noise = rng.gumbel(size=logits.shape)
+        if correlation and self._noise is not None:
+            noise = np.where(rng.random((len(noise), 1)) < correlation, self._noise, noise)
+        self._noise = noise
         # The largest logit after Gumbel noise is a sample of the softmax.
-        actions: Actions = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
+        actions: Actions = (logits + noise).argmax(axis=1)
         return actions
 
     def compute_log_probabilities(self, logits: Tensor, actions: Tensor) -> Tensor:
@@ -49,19 +58,18 @@ class Gaussian:
 
     output: Output = "clipped-actions"
 
-    def __init__(self, space: Box, correlation: float) -> None:
+    def __init__(self, space: Box) -> None:
         self.size, self.bounds = len(space.low), space
         middle, radius = (space.high + space.low) / 2, (space.high - space.low) / 2
         self.output_layers: list[nn.Module] = [Rescale(-middle / radius, radius)]  # from ±1
         self.log_deviation = nn.Parameter(torch.tensor(np.log(radius), dtype=torch.float32))
         self.weights: dict[str, Tensor] = {"log_deviation": self.log_deviation}
-        self._correlation = correlation
         self._noise: Floats | None = None
 
-    def sample_actions(self, means: Floats, rng: Generator) -> Actions:
+    def sample_actions(self, means: Floats, correlation: float, rng: Generator) -> Actions:
         noise = rng.standard_normal(means.shape, np.float32)
-        if self._correlation and self._noise is not None:
-            noise = self._correlation * self._noise + math.sqrt(1 - self._correlation**2) * noise
+        if correlation and self._noise is not None:
+            noise = correlation * self._noise + math.sqrt(1 - correlation**2) * noise
         self._noise = noise
         actions: Actions = means + np.exp(self.log_deviation.detach().numpy()) * noise
         return actions
@@ -74,5 +82,5 @@ class Gaussian:
         return (self.log_deviation + (_LOG_SQRT_TAU + 0.5)).sum()
 
 
-def create_distribution(space: Space, correlation: float) -> Categorical | Gaussian:
-    return Categorical(space) if isinstance(space, Discrete) else Gaussian(space, correlation)
+def create_distribution(space: Space) -> Categorical | Gaussian:
+    return Categorical(space) if isinstance(space, Discrete) else Gaussian(space)

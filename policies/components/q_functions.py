@@ -57,7 +57,12 @@ class BatchUpdate(NamedTuple):
     errors: Floats
 
     def explain_transition(
-        self, index: int, function: QFunction, discount: float, next_value_name: str
+        self,
+        index: int,
+        function: QFunction,
+        discount: float,
+        next_value_name: str,
+        step_count: int,
     ) -> UpdateTrace:
         """Return the formulas for the transition at `index`, modulo the size of the batch."""
         task, size = function.task, len(self.errors)
@@ -66,7 +71,8 @@ class BatchUpdate(NamedTuple):
         terms = (reward, self.next_values[index], self.targets[index], self.errors[index])
         reward, next_value, target, error = map(float, terms)
         update = Update(state, action, reward, next_value, target, error, update_count=1)
-        trace = trace_td_error(update, discount, next_value_name).with_equation(
+        trace = trace_td_error(update, discount, next_value_name, step_count=step_count)
+        trace = trace.with_equation(
             Equation("new Q(S, A)", "after one gradient step"),
             {"new Q(S, A)": float(function.predict_q(self.inputs)[index, action])},
         )

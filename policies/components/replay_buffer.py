@@ -21,6 +21,9 @@ class Batch(NamedTuple):
     terminated: Bools
     explored: Bools
 
+    def select_rows(self, mask: Bools) -> "Batch":
+        return self if mask.all() else Batch._make(column[mask] for column in self)
+
 
 class ReplayBuffer:
     def __init__(self, capacity: int, rng: Generator) -> None:

@@ -63,10 +63,15 @@ def add_value_step(
 
 
 def trace_td_error(
-    update: Update, discount: float, next_value_name: str, error_name: str = "TD error"
+    update: Update,
+    discount: float,
+    next_value_name: str,
+    error_name: str = "TD error",
+    step_count: int = 1,
 ) -> UpdateTrace:
-    """Explain the target and the error of `update`, a one-step update of Q(S, A)."""
-    return add_error(trace_target(update, discount, next_value_name), update, "Q(S, A)", error_name)
+    """Explain the target and the error of `update`, which sums `step_count` rewards for Q(S, A)."""
+    trace = trace_target(update, discount, next_value_name, step_count)
+    return add_error(trace, update, "Q(S, A)", error_name)
 
 
 def trace_td_update(

@@ -71,7 +71,7 @@ class BoxObservations(Struct, frozen=True, tag_field="kind", tag="box"):
 
     def encode_observation(self, observation: Any) -> Observation:
         values = np.array(observation, float).ravel()
-        if len(values) != len(self.low) or not np.isfinite(values).all():
+        if len(values) != len(self.low) or np.count_nonzero(np.isfinite(values)) < len(values):
             raise InputError(
                 f"an observation must be {len(self.low)} finite numbers, not {values.round(3)}"
             )

@@ -78,6 +78,7 @@ def run_parallel_episodes(
     select_actions: Callable[[Observations, Generator], Actions],
     environment: VectorEnvironment,
     count: int,
+    max_steps: int,
     rng: Generator,
     *,
     max_return: float = 0.0,
@@ -91,7 +92,7 @@ def run_parallel_episodes(
     is_running = np.ones(count, bool)
     observations = environment.reset(is_running, rng)
     returns, lengths, has_terminated = episodes = np.zeros((3, count))
-    while np.count_nonzero(is_running):
+    for _ in range(max_steps):
         actions = select_actions(observations, rng)
         observations, rewards, terminated, truncated = environment.step(actions, rng)
         returns += rewards * is_running
@@ -101,4 +102,6 @@ def run_parallel_episodes(
             is_running &= ~ended
             if (max_return - returns[~is_running]).sum() > max_regret * count:
                 return None
+            if not is_running.any():
+                break
     return episodes.T

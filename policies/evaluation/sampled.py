@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable
 from copy import copy
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.random import Generator
@@ -19,6 +19,7 @@ from engine.environments.interfaces import (
     Task,
     VectorEnvironment,
 )
+from engine.environments.vector import SerialVectorEnvironment
 from engine.protocols import implements
 from policies.compilation.compiler import compile_function, is_compilable
 from policies.components.action_values import load_action_values
@@ -39,12 +40,14 @@ from policies.evaluation.rollout import (
     run_parallel_episodes,
 )
 from policies.evaluation.score import ScoreScale
+from policies.models.network import Network
 from policies.models.q_table import QTable
 from policies.models.softmax import Softmax
 from policies.models.tiles import Tiles
 
 SEED = 2**32  # every policy gets the same draws, and no new run starts from them
 EPISODE_COUNT = 100
+_BATCH_SIZE = 10
 _MAX_PROBED_ACTIONS = 16
 
 
@@ -108,27 +111,23 @@ class SampledEvaluator(CompilableEvaluator, SamplingEvaluator, ScreeningEvaluato
     def estimate_policy(self, policy: Policy) -> dict[str, float]:
         if self._is_compilable or self._vector_environment:  # their episodes are cheap
             return self.evaluate_policy(policy)
-        actor = PolicyActor(policy, self._masked)
-        return self._summarize(self._sample_episodes(actor, self._environment, _ESTIMATE_SIZE))
+        return self._summarize(self._sample_slow_episodes(policy, _ESTIMATE_SIZE))
 
     def evaluate_unless_below(self, policy: Policy, score: float) -> dict[str, float] | None:
         if actor := self._create_compilable_actor(policy):
             size, run = SampleSize(EPISODE_COUNT), self._compile_episode(actor)
             return self._summarize(self._sample_episodes(actor, self._environment, size, run))
         if not self._vector_environment:
-            policy_actor = PolicyActor(policy, self._masked)
-            return self.evaluate_actor(policy_actor, self._environment, SCREENING_SIZE)
-
-        def select_actions(observations: Observations, rng: Generator) -> Actions:
-            return policy.model.select_actions(policy.weights, observations)
+            return self._screen(partial(self._sample_slow_episodes, policy), SCREENING_SIZE)
 
         optimum, max_regret = self._task.optimal_return, math.inf
         if score and optimum is not None and self.scale:
             max_regret = (1 - score) * (optimum - self.scale.baseline_return)
         episodes = run_parallel_episodes(
-            select_actions,
+            partial(_select_greedy_actions, policy),
             self._vector_environment,
             EPISODE_COUNT,
+            self._task.max_steps,
             np.random.default_rng(self._seed),
             max_return=optimum or 0.0,
             max_regret=max_regret,
@@ -142,12 +141,38 @@ class SampledEvaluator(CompilableEvaluator, SamplingEvaluator, ScreeningEvaluato
         screening_size: SampleSize,
         episode_count: int = EPISODE_COUNT,
     ) -> dict[str, float]:
+        """Evaluate `actor` on `environment`, in the two stages of `_screen`."""
+        sample_episodes = partial(self._sample_episodes, actor, environment)
+        return self._screen(sample_episodes, screening_size, episode_count)
+
+    def _screen(
+        self,
+        sample_episodes: Callable[[SampleSize], Floats],
+        screening_size: SampleSize,
+        episode_count: int = EPISODE_COUNT,
+    ) -> dict[str, float]:
         """Sample `screening_size`; if that scores 1, sample again with `episode_count`."""
-        episodes = self._sample_episodes(actor, environment, screening_size)
-        metrics = self._summarize(episodes)
-        if metrics.get("score") == 1 and len(episodes) < episode_count:
-            return self.evaluate_actor(actor, environment, SampleSize(episode_count), episode_count)
-        return metrics
+        episodes = sample_episodes(screening_size)
+        if self._summarize(episodes).get("score") == 1 and len(episodes) < episode_count:
+            episodes = sample_episodes(SampleSize(episode_count))
+        return self._summarize(episodes)
+
+    def _sample_slow_episodes(self, policy: Policy, size: SampleSize) -> Floats:
+        """Sample interpreted episodes. A network plays several at once, as one call serves all."""
+        if self._masked or not isinstance(policy.model, Network):
+            return self._sample_episodes(PolicyActor(policy, self._masked), self._environment, size)
+        count = min(size.episode_count, _BATCH_SIZE)
+        environment = SerialVectorEnvironment(self._batch_environments[:count])
+        select_actions, max_steps = partial(_select_greedy_actions, policy), self._task.max_steps
+        rng, episodes = np.random.default_rng(self._seed), np.zeros((0, 3))
+        while len(episodes) < size.episode_count or episodes[:, 1].sum() < size.step_count:
+            batch = run_parallel_episodes(select_actions, environment, count, max_steps, rng)
+            episodes = np.concatenate([episodes, cast(Floats, batch)])
+        return episodes
+
+    @cached_property
+    def _batch_environments(self) -> list[Environment]:
+        return [self._task.create_evaluation_environment() for _ in range(_BATCH_SIZE)]
 
     @cached_property
     def scale(self) -> ScoreScale | None:
@@ -196,6 +221,7 @@ class SampledEvaluator(CompilableEvaluator, SamplingEvaluator, ScreeningEvaluato
             lambda observations, rng: space.sample_batch(len(observations), rng),
             self._vector_environment,
             EPISODE_COUNT,
+            self._task.max_steps,
             np.random.default_rng(self._seed),
         )
         assert episodes is not None
@@ -234,3 +260,7 @@ class SampledEvaluator(CompilableEvaluator, SamplingEvaluator, ScreeningEvaluato
     def _compile_episode(self, actor: GreedyActor) -> Callable[..., tuple[float, int, bool]]:
         rng = np.random.default_rng(self._seed)
         return compile_function(run_episode, actor, self._environment, self._task.max_steps, rng)
+
+
+def _select_greedy_actions(policy: Policy, observations: Observations, rng: Generator) -> Actions:
+    return policy.model.select_actions(policy.weights, observations)

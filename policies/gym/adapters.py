@@ -3,7 +3,7 @@
 import inspect
 import os
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
@@ -11,7 +11,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.envs.registration import load_env_creator
+from gymnasium.envs.registration import EnvSpec, load_env_creator
 from gymnasium.vector import AutoresetMode, VectorEnv
 from numpy.random import Generator
 
@@ -92,7 +92,11 @@ class GymEnvironment:
         self.observation_space = description.observations.space
         self.action_space = description.action_space
         self._encode_observation = description.observations.encode_observation
-        self._decode_action = description.decode_actions
+        self._decode_action: Callable[[Any], Any] = description.decode_actions
+        if not description.box_actions:
+            # Gymnasium checks a numpy integer faster than a Python one, whose range it must test.
+            actions = description.decode_actions(np.arange(len(description.action_names)))
+            self._decode_action = list(actions).__getitem__
         self._seeding_rng: Generator | None = None
 
     def reset(self, rng: Generator) -> Observation:
@@ -110,20 +114,23 @@ class GymEnvironment:
         return str(self.env.render()) if self.env.render_mode == "ansi" else None
 
 
+def create_adapter(spec: EnvSpec, description: GymDescription) -> GymEnvironment:
+    """Create the environment of `spec`, which need not be registered in this process."""
+    return GymEnvironment(gymnasium.make(spec), description)
+
+
 class NativeGymEnvironment(GymEnvironment):
     """An adapter whose states are the observations of `env`, neither converted nor validated."""
 
     def __init__(self, env: Env, description: GymDescription) -> None:
-        # Two of Gymnasium's checks slow each step: that `reset` came first, which our loops
-        # ensure, and that a Python integer fits the dtype of the action space.
+        # Gymnasium's check that `reset` came first slows each step, and our loops ensure it.
         assert env.spec
         with env:
             super().__init__(gymnasium.make(replace(env.spec, order_enforce=False)), description)
-        self._actions = list(description.first_action + np.arange(len(description.action_names)))
         self._encode_observation = np.asarray  # type: ignore[assignment]
 
     def step(self, action: int, rng: Generator) -> tuple[Observation, float, bool, bool]:
-        observation, reward, terminated, truncated, _ = self.env.step(self._actions[action])
+        observation, reward, terminated, truncated, _ = self.env.step(self._decode_action(action))
         return observation, float(reward), terminated, truncated and not terminated
 
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from engine import InputError
 from engine.arrays import Bools, Ints
-from engine.environments.interfaces import Observation, Observations
+from engine.environments.interfaces import Environment, Observation, Observations
+from engine.environments.tabular import MAX_EPISODE_STEPS
+from engine.environments.tabular_task import define_max_moves
 from policies.core.gym_description import BoxObservations, GymDescription
 from policies.gym.task import GymTask
 
@@ -15,12 +17,13 @@ from policies.gym.task import GymTask
 # They cover a normal flight, and are much narrower than the bounds that Gymnasium declares.
 _LOW = (-1.0, -0.2, -1.0, -1.0, -1.0, -1.0, 0.0, 0.0)
 _HIGH = (1.0, 1.5, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0)
+MAX_STEPS = 1000
 
 LUNAR_LANDER = GymDescription(
     id="LunarLander-v3",
     observations=BoxObservations(_LOW, _HIGH),
     action_names=("coast", "left", "up", "right"),
-    max_steps=1000,
+    max_steps=MAX_STEPS,
     reward_threshold=200.0,
 )
 
@@ -28,6 +31,18 @@ LUNAR_LANDER = GymDescription(
 @dataclass(frozen=True, kw_only=True)
 class LunarLanderTask(GymTask):
     outcome_names = {0: "landed", 1: "crashed", 2: "out of time"}
+    max_steps = MAX_STEPS
+    solved_return = 200.0
+
+    max_moves: int | None = define_max_moves(MAX_STEPS)
+
+    @property
+    def training_max_steps(self) -> int:
+        return self.max_moves or MAX_EPISODE_STEPS
+
+    def create_evaluation_environment(self) -> Environment:
+        """Create an environment with Gymnasium's step limit, so that all runs are comparable."""
+        return self._create_adapter()
 
     @property
     def variant(self) -> str:

@@ -1,9 +1,10 @@
 """Any Gymnasium environment as a task."""
 
 import re
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from engine.environments.interfaces import (
@@ -82,18 +83,28 @@ class GymTask(Task):
         space = self.observation_space
         if self.model and isinstance(space, Discrete):
             return TabularEnvironment.create(self.model, self.max_steps, space.columns)
-        return self._create_adapter()
+        return self._create_adapter(max_episode_steps=self.training_max_steps)
 
     def create_vector_environment(self, count: int) -> VectorEnvironment | None:
         from policies.gym.adapters import make_vector_environment
 
         return None if self.model else make_vector_environment(self._make_env(), self.gym, count)
 
-    def create_native_environment(self) -> Environment:
+    def get_remote_factory(self) -> Callable[[], Environment] | None:
+        """Offer only Gymnasium's own classes, since a user's may depend on this process's state."""
+        from policies.gym.adapters import create_adapter
+
+        spec = self._make_env(max_episode_steps=self.training_max_steps).spec
+        is_built_in = spec and str(spec.entry_point).startswith("gymnasium.envs.")
+        if not spec or not is_built_in or spec.additional_wrappers or self.model:
+            return None
+        return partial(create_adapter, spec, self.gym)
+
+    def create_native_environment(self, max_steps: int) -> Environment:
         """Return a faster adapter for `Box` vectors, which neither converts nor validates them."""
         from policies.gym.adapters import NativeGymEnvironment
 
-        return NativeGymEnvironment(self._make_env(), self.gym)
+        return NativeGymEnvironment(self._make_env(max_episode_steps=max_steps), self.gym)
 
     def create_gym_spaces(self) -> tuple[Any, Any]:
         """Copies of the environment's own observation space and action space."""
@@ -121,5 +132,5 @@ class GymTask(Task):
         from policies.gym.inspection import check_description
 
         check_description(self.gym, self.module)
-        options["max_episode_steps"] = self.max_steps
+        options.setdefault("max_episode_steps", self.max_steps)
         return make_env(self.gym.id, self.module, self.gym.env_kwargs, **options)

@@ -1,19 +1,25 @@
 """The recipes of the pendulum, the acrobot and the lunar lander."""
 
+from engine.settings import Value
 from policies.core.specs import Preset
+
+# In a run of a few hundred updates, Adam must forget quickly. ReLU is also cheaper than tanh.
+SHORT_RUN: dict[str, Value] = dict(activation="relu", adam_beta1=0.75, adam_beta2=0.92)
 
 PENDULUM = {
     "ppo": Preset(
         "ppo",
         dict(
-            steps=130_000,
-            max_moves=70,  # a swing-up takes about 50 steps, and more starts teach more of them
-            learning_rate=0.02,
-            discount=0.95,
-            trace_decay=0.8,
-            entropy_weight=0.03,
-            parallel=170,
-            rollout_length=12,
+            SHORT_RUN,
+            steps=53_248,
+            max_moves=85,  # a swing-up takes about 50 steps, and more starts teach more of them
+            learning_rate=0.028,
+            discount=0.96,
+            trace_decay=0.83,
+            entropy_weight=0.04,
+            clip=0.15,
+            parallel=128,
+            rollout_length=16,
             batch=512,
             epochs=2,
             hidden_size=32,
@@ -36,10 +42,13 @@ ACROBOT = {
     "ppo": Preset(
         "ppo",
         dict(
-            steps=400_000,
-            learning_rate=0.01,
+            SHORT_RUN,
+            steps=307_200,
+            max_moves=250,
+            learning_rate=0.028,
             trace_decay=0.9,
-            entropy_weight=0.005,
+            entropy_weight=0.015,
+            clip=0.18,
             parallel=256,
             rollout_length=16,
             batch=1024,
@@ -47,20 +56,42 @@ ACROBOT = {
             hidden_size=32,
         ),
     ),
+    "dqn": Preset(
+        "dqn",
+        dict(
+            steps=800_000,
+            learning_rate=0.002,
+            final_rate=0.05,
+            discount=0.99,
+            reward_scale=0.03,
+            epsilon=0.3,
+            epsilon_floor=0.05,
+            n=5,  # every step pays the same, so the goal's value must travel far
+            parallel=64,
+            memory=400_000,
+            copy_every=25,
+            adam_beta2=0.98,
+            hidden_size=128,
+        ),
+    ),
 }
 LUNAR_LANDER = {
     "ppo": Preset(
         "ppo",
         dict(
-            steps=240_000,
-            learning_rate=0.005,
-            discount=0.999,
+            SHORT_RUN,
+            steps=270_000,
+            max_moves=400,  # a landing takes about 250 steps, and long hovering teaches little
+            learning_rate=0.008,
+            discount=0.996,
             trace_decay=0.97,
-            entropy_weight=0.01,
-            parallel=32,
-            rollout_length=64,
+            entropy_weight=0.002,
+            adam_beta1=0.8,
+            adam_beta2=0.95,
+            rollout_length=128,
             batch=512,
             epochs=5,
+            hidden_size=48,
         ),
     ),
 }

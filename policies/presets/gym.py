@@ -2,6 +2,7 @@
 
 from engine.settings import Value
 from policies.core.specs import Preset
+from policies.presets.control import SHORT_RUN
 
 CARTPOLE = {
     "dqn": Preset(
@@ -26,9 +27,10 @@ CARTPOLE = {
     "ppo": Preset(
         "ppo",
         dict(
+            SHORT_RUN,
             steps=150_000,
             until=1.0,
-            learning_rate=0.02,
+            learning_rate=0.016,
             parallel=64,
             rollout_length=32,
             batch=512,
@@ -69,14 +71,20 @@ TAXI = DETERMINISTIC | {
 STOCHASTIC = _create_presets(episodes=500_000, until=1.0, step_size=0.01, epsilon=0.3)
 DISCRETE = _create_presets(episodes=100_000, until=1.0, step_size=0.02, epsilon=0.3)
 # For an environment that nobody has tuned for. The budget is only a limit.
-_PPO = dict(
-    steps=600_000,
+_PPO: dict[str, Value] = dict(
+    steps=400_000,
     until=1.0,
     early_stopping=True,
-    learning_rate=0.003,
+    learning_rate=0.006,
+    discount=0.995,
     rollout_length=128,
     batch=512,
-    epochs=6,
+    epochs=5,
+    hidden_size=48,
+    activation="relu",
+    adam_beta1=0.8,
+    adam_beta2=0.95,
+    noise_correlation=0.88,
 )
-CONTINUOUS = {"ppo": Preset("ppo", _PPO | dict(entropy_weight=0.01)), "dqn": _DQN}
-BOX_ACTIONS = {"ppo": Preset("ppo", _PPO | dict(noise_correlation=0.8))}
+CONTINUOUS = {"ppo": Preset("ppo", _PPO | dict(entropy_weight=0.002)), "dqn": _DQN}
+BOX_ACTIONS = {"ppo": Preset("ppo", _PPO)}

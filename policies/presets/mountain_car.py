@@ -12,4 +12,23 @@ PRESETS = {
     "q-learning": Preset("q-learning", dict(step_size=0.2)),
     "expected-sarsa": Preset("expected-sarsa", dict(step_size=0.2)),
     "monte-carlo": Preset("monte-carlo", dict(episodes=10_000, step_size=0.01, epsilon=0.02)),
+    "dqn": Preset(
+        "dqn",
+        dict(
+            steps=500_000,
+            max_moves=500,
+            learning_rate=0.005,
+            final_rate=0.05,
+            discount=0.99,
+            reward_scale=0.03,
+            epsilon=0.7,
+            epsilon_floor=0.02,
+            exploration_length=20,  # about a quarter of a swing; shorter pushes never find the goal
+            n=8,
+            parallel=64,
+            memory=30_000,
+            copy_every=20,
+            adam_beta2=0.98,
+        ),
+    ),
 }

@@ -3,7 +3,7 @@
 # By algorithm: the ids of the environments, and the warning.
 UNSUITED: dict[str, tuple[tuple[str, ...], str]] = {
     "dqn": (
-        ("acrobot", "gym:Acrobot-v1", "mountain-car"),
+        ("gym:Acrobot-v1", "gym:MountainCar-v0"),
         "With its defaults, dqn rarely finds this goal, since every other step pays the same.",
     ),
     "monte-carlo-es": (

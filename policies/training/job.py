@@ -12,7 +12,7 @@ import numpy as np
 
 from engine import InputError
 from engine.environments.interfaces import LAYOUT_KEY, BaseTask, Layout, Task
-from engine.settings import Value, create_from_settings
+from engine.settings import Value, create_from_settings, get_setting_specs
 from policies.components.agent_learner import AgentLearner
 from policies.core.interfaces import Evaluator, Learner, RunConfig
 from policies.core.metrics import get_row
@@ -21,7 +21,7 @@ from policies.core.specs import EnvironmentSpec, UserAgent
 from policies.presets.unsuited import UNSUITED
 from policies.recipes import Recipe, find_recipe, list_recipes
 from policies.registry import resolve_environment
-from policies.runs.run import Run, RunInfo, create_task, parse_layout
+from policies.runs.run import Run, RunInfo, StopReason, create_task, parse_layout
 from policies.user_code.recipe import create_agent_recipe
 
 MAX_NAMED_SETTINGS = 2
@@ -96,7 +96,11 @@ class Job:
         recipe = list_recipes(info.environment_spec).get(info.recipe)
         if not recipe:
             raise _create_unknown_field_error(f"the recipe {info.recipe!r} of {info.environment}")
-        values = {**info.settings, **info.initial_values}
+        # For a setting that is newer than the run, the class's default is the earlier behavior.
+        # An imported run has made no updates, and takes the recipe's.
+        specs = get_setting_specs(recipe.algorithm.load_config_class()) if info.updates else {}
+        values = {name: specs[name].default for name in specs.keys() & recipe.specs.keys()}
+        values |= {**info.settings, **info.initial_values}
         layout_text = str(values.pop(LAYOUT_KEY, info.layout))
         for name in sorted(values.keys() - recipe.specs.keys()):
             raise _create_unknown_field_error(f"the setting {name!r} of the recipe {recipe.name}")
@@ -129,13 +133,19 @@ class Job:
     def with_settings(self, **values: Any) -> Self:
         return replace(self, overrides={**self.overrides, **values})
 
-    def has_produced(self, info: RunInfo) -> bool:
-        """Return whether `info` is of a run of this job with all its episodes, and no change."""
-        actual = info.recipe, info.set_values, info.layout, info.episodes
+    def has_started(self, info: RunInfo) -> bool:
+        """Return whether `info` is of a run of this job with no change, however far it got."""
         settings = {name: value for name, value in self.settings.items() if value is not None}
-        expected = self.recipe.name, settings, str(self.layout or ""), self.config.episodes
+        actual = info.recipe, info.set_values, info.layout
+        expected = self.recipe.name, settings, str(self.layout or "")
         has_environment = info.has_environment(self.recipe.environment)
         return has_environment and actual == expected and not info.changes
+
+    def has_produced(self, info: RunInfo) -> bool:
+        """Return whether `info` is of a run of this job that spent its budget, with no change."""
+        if self.config.steps:
+            return self.has_started(info) and info.stop_reason == StopReason.COMPLETED
+        return self.has_started(info) and info.episodes == self.config.episodes
 
     def repeat_over_seeds(self, count: int) -> list[Self]:
         return [self.with_settings(seed=self.config.seed + index) for index in range(count)]

@@ -11,8 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, cast
 
-from msgspec import structs
-
 from engine import InputError
 from policies.core.interfaces import Learner
 from policies.policy_file import read_run
@@ -72,8 +70,7 @@ def plan_automatic_run(job: Job, used_paths: Container[Path] = ()) -> tuple[Job,
     is resumed or, if resuming would change its strength, repeated from the start.
     """
     for path, info in list_runs().entries:
-        is_same_job = job.has_produced(structs.replace(info, episodes=job.config.episodes))
-        if is_same_job and is_interrupted(info) and path not in used_paths:
+        if job.has_started(info) and is_interrupted(info) and path not in used_paths:
             with suppress(InputError), lock_file(path):  # another app may be training it
                 if not _can_resume(job):
                     return job, path

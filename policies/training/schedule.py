@@ -10,6 +10,7 @@ from collections.abc import Iterator
 SHORT_RUN_EPISODES = 1000  # up to this many, every episode is logged
 _ROW_COUNT = 200  # of the rows that are evenly spaced
 _STEP_EVALUATION_COUNT = 10
+_LONG_RUN_INTERVAL = 100_000  # steps; a long run must show its policy before a tenth is over
 
 
 class EpisodeSchedule:
@@ -51,6 +52,7 @@ class StepSchedule:
             interval = self.total // _STEP_EVALUATION_COUNT
             if self._can_stop_early:
                 interval = min(interval, max(position // 3, self.total // 50))
+            interval = min(interval, max(position // 2, _LONG_RUN_INTERVAL))
             self._next_evaluation = position + interval - self._row_interval // 2
         return is_due
 

@@ -44,7 +44,7 @@ class AgentEvaluator:
 
     def __init__(self, task: Task, learner: UserLearner) -> None:
         self._learner = learner
-        native = learner.spaces.create_native_environment(task)
+        native = learner.spaces.create_native_environment(task, task.max_steps)
         self._environment = native or task.create_evaluation_environment()
         self._sampler = SampledEvaluator(task)
 

@@ -92,7 +92,7 @@ class UserLearner(AgentLearner):
         self._read_hyperparameters()
 
     def _create_environment(self, task: Task) -> Environment:
-        native = self.spaces.create_native_environment(task)
+        native = self.spaces.create_native_environment(task, task.training_max_steps)
         self._loop_agent.is_native = native is not None
         return native or task.create_environment()
 

@@ -16,11 +16,13 @@ class AgentSpaces(NamedTuple):
     action_space: spaces.Discrete
     convert_state: Callable[[Observation], Any]  # from the task's form to the agent's
 
-    def create_native_environment(self, task: Task) -> Environment | None:
+    def create_native_environment(self, task: Task, max_steps: int) -> Environment | None:
         """Create an environment of `task` whose states need no conversion, or return None."""
         space = self.observation_space
         is_vector = isinstance(space, spaces.Box) and len(space.shape) == 1
-        return task.create_native_environment() if isinstance(task, GymTask) and is_vector else None
+        if isinstance(task, GymTask) and is_vector:
+            return task.create_native_environment(max_steps)
+        return None
 
 
 def create_agent_spaces(task: Task) -> AgentSpaces:

@@ -91,3 +91,10 @@ def test_evaluation_and_learners_see_the_mask_of_legal_actions():
     tracker = EpisodeTracker(task, 2, np.random.default_rng(0))
     tracker.step(np.array([0, 1]))
     assert tracker.get_action_masks().tolist() == [[True, True], [True, False]]
+
+
+def test_a_job_recognizes_a_run_that_spent_its_steps():
+    job = Job.from_names("cliff-walking", "q-learning", steps=300)
+    trainer = Trainer(job)
+    assert not job.has_produced(trainer.get_run().info)
+    assert job.has_produced(trainer.run_to_end().info)

@@ -14,6 +14,7 @@ from numpy.random import Generator
 
 from engine.environments.interfaces import Task
 from policies.components.actor_critic import (
+    VALUE_WEIGHT,
     ActorCriticConfig,
     ActorCriticLearner,
     compute_policy_gradient_loss,
@@ -24,8 +25,6 @@ from policies.components.neural_config import define_rollout_length, override_de
 from policies.components.rollouts import Rollout
 from policies.core.interfaces import Progress
 from policies.core.model import Weights
-
-VALUE_WEIGHT = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,7 +27,12 @@ from policies.components.hyperparameters import (
     define_epsilon,
     define_epsilon_floor,
 )
-from policies.components.neural_config import define_reward_scale, override_default
+from policies.components.multi_step import MultiStepWindow
+from policies.components.neural_config import (
+    define_adam_beta2,
+    define_reward_scale,
+    override_default,
+)
 from policies.components.neural_learner import NeuralLearner
 from policies.components.q_functions import BatchUpdate, QFunction
 from policies.components.replay_buffer import Batch, PrioritizedReplayBuffer, ReplayBuffer
@@ -46,12 +51,18 @@ class DQNConfig(RunConfig):
     discount: float = define_discount()
     epsilon: float = define_epsilon()
     epsilon_floor: float | None = define_epsilon_floor()
+    exploration_length: int | None = define_setting(
+        None, "If set, a random action lasts about this many steps.", 1, 1000, optional=True
+    )
     final_rate: float = define_setting(
         1.0, "The fraction of the learning rate that is left at the end.", 0.001, 1.0
     )
     replay: bool = define_setting(False, "Learn from stored transitions, not just the latest.")
     memory: int = define_setting(1000, "The replay buffer's capacity in transitions.", 1, 1_000_000)
     batch: int = define_setting(200, "Stored transitions in each update.", 1, 4096)
+    n: int | None = define_setting(
+        None, "If set, a target sums this many rewards, not one.", 1, 100, optional=True
+    )
     prioritised: bool = define_setting(False, "Replay transitions in proportion to their TD error.")
     importance_weights: bool = define_setting(
         True, "Undo the bias of prioritised replay when transitions are random."
@@ -67,9 +78,7 @@ class DQNConfig(RunConfig):
         None, "If set, larger errors count linearly in the loss.", 0.001, 10_000.0, optional=True
     )
     parallel: int = define_setting(1, "How many episodes run side by side.", 1, 1024)
-    adam_beta2: float = define_setting(
-        0.999, "The decay of Adam's average of squared gradients.", 0.5, 0.9999
-    )
+    adam_beta2: float = define_adam_beta2(0.999)
 
     def __post_init__(self) -> None:
         if self.replay and self.memory < (minimum := max(self.batch, self.parallel)):
@@ -160,6 +169,8 @@ class DQN(NeuralLearner):
         is_prioritized = config.replay and config.prioritised
         buffer_class = PrioritizedReplayBuffer if is_prioritized else ReplayBuffer
         self.buffer = buffer_class(config.memory, rng)
+        self.window = MultiStepWindow(config.n, config.discount) if config.n else None
+        self.draws = np.zeros((2, 0))
         self.update_count = 0
 
     def take_step(self, progress: Progress) -> None:
@@ -170,6 +181,8 @@ class DQN(NeuralLearner):
             if len(buffer) < config.batch:
                 return
             batch = buffer.sample_batch(config.batch)
+        elif not len(batch.actions):  # the window of `n` steps is still filling
+            return
         if config.target_network and self.update_count % config.copy_every == 0:
             self.target_weights = self.parameters.copy().weights
         loss_weights = buffer.get_importance_weights() if config.importance_weights else None
@@ -182,13 +195,27 @@ class DQN(NeuralLearner):
     def collect_batch(self) -> Batch:
         """Take one ε-greedy action in every episode, and return the transitions."""
         states = self.episodes.observations
-        explore_draws, action_draws = self.rng.random((2, len(states)))
+        explore_draws, action_draws = self.draw_exploration(len(states))
         explored = explore_draws < self.hyperparameters["epsilon"]
         actions = (action_draws * self.q.task.action_count).astype(np.int64)
         if np.count_nonzero(greedy := ~explored):
             q = self.q.predict_q(self.q.encode_observations(states[greedy]))
             actions[greedy] = select_greedy_batch(q, self.rng)
+        if self.window:
+            return self.window.add_step(self.take_actions(actions), explored)
         return self.step_environments(actions, explored)
+
+    def draw_exploration(self, count: int) -> Floats:
+        """Return `count` uniform draws that decide whether to explore, and as many that decide how.
+
+        Random actions cancel each other, so with `exploration_length` a draw stays for several
+        steps, which explores further (Dabney and others, 2021).
+        """
+        draws, length = self.rng.random((2, count)), self.config.exploration_length
+        if length and self.draws.size:
+            draws = np.where(self.rng.random(count) < 1 / length, draws, self.draws)
+        self.draws = draws
+        return draws
 
     def update_network(self, batch: Batch, loss_weights: Floats | None) -> BatchUpdate:
         """Take one gradient step that moves Q(S, A) towards its target, for each of `batch`."""
@@ -196,12 +223,13 @@ class DQN(NeuralLearner):
         target_q = self.q.predict_q(next_inputs, self.target_weights)
         selecting_q = self.q.predict_q(next_inputs) if self.config.double else target_q
         next_values = compute_next_values(target_q, selecting_q, batch.terminated)
-        targets = (batch.rewards + self.config.discount * next_values).astype(target_q.dtype)
+        discount = self.config.discount ** (self.config.n or 1)
+        targets = (batch.rewards + discount * next_values).astype(target_q.dtype)
 
         inputs = self.q.encode_observations(batch.states)
         q = self.q.compute_q(inputs).gather(1, torch.from_numpy(batch.actions[:, None])).squeeze(1)
         loss = compute_td_loss(q, torch.from_numpy(targets), self.config.huber_delta, loss_weights)
-        self.q.module.zero_grad()
+        self.optimizer.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         self.optimizer.step()
         return BatchUpdate(batch, inputs, next_values, targets, targets - q.detach().numpy())
@@ -215,11 +243,15 @@ class DQN(NeuralLearner):
         config = self.config
         name = "Q(S', best)" if config.double else "max Q(S', ·)"
         name = f"frozen {name}" if config.target_network else name
-        return self.last_update.explain_transition(self.update_count, self.q, config.discount, name)
+        return self.last_update.explain_transition(
+            self.update_count, self.q, config.discount, name, config.n or 1
+        )
 
     def replace_task(self, task: Task) -> Progress:
         """Restart every episode on `task`, and drop the stored transitions, which are outdated."""
         self.q.set_task(task)
         self.episodes = EpisodeTracker(self.q.task, self.environment_count, self.rng)
         self.buffer = type(self.buffer)(self.config.memory, self.rng)
+        if self.window:
+            self.window.clear()
         return Progress()

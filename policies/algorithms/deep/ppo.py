@@ -17,6 +17,7 @@ from numpy.random import Generator
 from engine.environments.interfaces import Task
 from engine.settings import define_setting
 from policies.components.actor_critic import (
+    VALUE_WEIGHT,
     ActorCriticConfig,
     ActorCriticLearner,
     standardize_advantages,
@@ -32,8 +33,6 @@ from policies.components.rollouts import Rollout, iterate_minibatches
 from policies.core.interfaces import Progress
 from policies.core.model import Weights
 from policies.core.update_trace import Equation, UpdateTrace
-
-VALUE_WEIGHT = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)

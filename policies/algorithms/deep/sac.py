@@ -17,7 +17,7 @@ from typing import cast
 
 from numpy.random import Generator
 
-from engine.environments.interfaces import Box, Task
+from engine.environments.interfaces import Actions, Box, Task
 from engine.settings import define_setting
 from policies.components.deferred_imports import networks, nn, torch
 from policies.components.neural_config import (
@@ -109,11 +109,17 @@ class SAC(NeuralLearner):
         low, high = self.bounds
         outputs = torch.from_numpy(self.predict_outputs(self.episodes.observations))
         actions = self.sample_actions(outputs)[0].numpy()
-        batch = self.step_environments((low + (high - low) * (actions + 1) / 2).clip(low, high))
+        batch = self.step_environments(self.scale_actions(actions))
         # The critics take actions within ±1.
         self.buffer.add_batch(batch._replace(actions=2 * (batch.actions - low) / (high - low) - 1))
         if len(self.buffer) >= self.config.batch:
             self.update_networks(self.buffer.sample_batch(self.config.batch), progress)
+
+    def scale_actions(self, actions: Actions) -> Actions:
+        """Return `actions`, which are within ±1, within the environment's bounds."""
+        low, high = self.bounds
+        scaled: Actions = low + (high - low) * (actions + 1) / 2
+        return scaled.clip(low, high)
 
     def sample_actions(self, outputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         return squash_samples(outputs, torch.randn(len(outputs), outputs.shape[1] // 2))
@@ -175,6 +181,4 @@ class SAC(NeuralLearner):
             ),
             f"One of {len(targets)} transitions in this batch.",
         )
-        low, high = self.bounds
-        action = low + (high - low) * (batch.actions[0] + 1) / 2
-        return self.trace_step(batch.states[0], action, trace)
+        return self.trace_step(batch.states[0], self.scale_actions(batch.actions[0]), trace)

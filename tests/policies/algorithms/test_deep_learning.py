@@ -121,7 +121,7 @@ def test_a_run_that_no_longer_improves_stops_after_a_third_of_its_budget():
 
 
 def test_a_recipe_that_is_known_to_fail_warns_before_it_starts():
-    assert "ppo suits it better" in Job.from_names("acrobot", "dqn").warnings[0]
+    assert "ppo suits it better" in Job.from_names("gym:Acrobot-v1", "dqn").warnings[0]
     assert not Job.from_names("acrobot").warnings
 
 
@@ -136,3 +136,17 @@ def test_the_landers_outcomes_agree_with_its_last_rewards():
         outcomes.append(task.classify_outcomes(np.array([state]), np.array([terminated]))[0])
         assert outcomes[-1] == {100: 0, -100: 1}.get(reward, 2)
     assert {0, 1} <= set(outcomes)
+
+
+def test_a_step_limit_on_the_lander_shortens_training_but_not_evaluation():
+    task = Job.from_names("lunar-lander", max_moves=5).task
+    assert task.create_environment().env.spec.max_episode_steps == 5
+    assert task.create_evaluation_environment().env.spec.max_episode_steps == 1000
+    assert task.solved_return == 200
+
+
+def test_a_run_from_before_a_setting_existed_continues_without_its_tuned_value():
+    run = train("pendulum", steps=4096, activation="tanh")
+    del run.info.settings["activation"]
+    assert Job.from_names("pendulum").settings["activation"] == "relu"
+    assert Job.from_parent(run).create_learner().parameters.model == run.policy.model

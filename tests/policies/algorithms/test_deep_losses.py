@@ -11,6 +11,7 @@ from policies.algorithms.deep.ppo import compute_clipped_loss
 from policies.algorithms.deep.pqn import compute_q_loss
 from policies.algorithms.deep.sac import compute_soft_targets, squash_samples
 from policies.components.actor_critic import compute_policy_gradient_loss
+from policies.components.adam import Adam
 from policies.components.normalization import RunningMoments
 from policies.components.policy_distributions import Categorical, Gaussian
 from policies.components.rollouts import compute_lambda_returns
@@ -50,12 +51,12 @@ def test_the_policy_gradient_is_the_advantage_times_the_surprise():
     assert loss.item() == pytest.approx(2 * math.log(4))
     assert logits.grad[0].tolist() == pytest.approx([-1.5, 1.5])
     assert distribution.compute_entropy(logits).item() == pytest.approx(0.5623, abs=1e-4)
-    samples = distribution.sample_actions(np.log([[1, 3]] * 10_000), np.random.default_rng(0))
+    samples = distribution.sample_actions(np.log([[1, 3]] * 10_000), 0, np.random.default_rng(0))
     assert samples.mean() == pytest.approx(0.75, abs=0.02)
 
 
 def test_the_gaussian_has_torchs_density_and_noise_of_the_given_correlation():
-    distribution = Gaussian(Box(np.array([-2.0, 0]), np.array([2.0, 1])), correlation=0.8)
+    distribution = Gaussian(Box(np.array([-2.0, 0]), np.array([2.0, 1])))
     means, actions = torch.tensor([[0.5, 0.2]]), torch.tensor([[-1.0, 0.4]])
     normal = torch.distributions.Normal(means, torch.tensor([2, 0.5]))
     log_probability = distribution.compute_log_probabilities(means, actions)
@@ -64,7 +65,7 @@ def test_the_gaussian_has_torchs_density_and_noise_of_the_given_correlation():
         normal.entropy().sum().item()
     )
     rng = np.random.default_rng(0)
-    first, second = (distribution.sample_actions(np.zeros((20_000, 2)), rng) for _ in range(2))
+    first, second = (distribution.sample_actions(np.zeros((20_000, 2)), 0.8, rng) for _ in range(2))
     assert second.std(axis=0) == pytest.approx([2, 0.5], rel=0.02)
     assert np.corrcoef(first[:, 0], second[:, 0])[0, 1] == pytest.approx(0.8, abs=0.01)
 
@@ -95,3 +96,24 @@ def test_running_moments_are_those_of_all_the_batches():
     for batch in ([[0.0], [2]], [[4.0], [6]]):
         moments.add_batch(np.array(batch))
     assert (*moments.mean, *moments.deviation) == pytest.approx((3, math.sqrt(5)))
+
+
+def test_our_adam_takes_the_steps_of_torchs_class():
+    ours, theirs = (torch.tensor([1.0, -2.0], requires_grad=True) for _ in range(2))
+    optimizers = Adam([ours], 0.75, 0.92), torch.optim.Adam([theirs], 0.1, (0.75, 0.92))
+    optimizers[0].learning_rate = 0.1
+    for _ in range(5):
+        for weights, optimizer in zip((ours, theirs), optimizers, strict=True):
+            optimizer.zero_grad()
+            weights.pow(4).sum().backward()
+            optimizer.step()
+    assert ours.tolist() == pytest.approx(theirs.tolist())
+
+
+def test_correlated_discrete_actions_repeat_but_keep_their_probabilities():
+    distribution, rng = Categorical(Discrete(2)), np.random.default_rng(0)
+    logits = np.log([[1, 3]] * 20_000)
+    first, second = (distribution.sample_actions(logits, 0.8, rng) for _ in range(2))
+    assert second.mean() == pytest.approx(3 / 4, abs=0.01)
+    # A fifth draw anew, and two independent draws differ with the probability 2 × 1/4 × 3/4.
+    assert (first != second).mean() == pytest.approx(3 / 8 / 5, abs=0.01)

@@ -9,6 +9,8 @@ from engine.environments.tabular import TabularEnvironment, TabularModel
 from engine.mazes.cells import ACTIONS
 from engine.mazes.maze_set import MazeSet
 from policies.algorithms.deep.dqn import DQN, MLPConfig, compute_next_values, compute_td_loss
+from policies.components.episode_tracker import VectorStep
+from policies.components.multi_step import MultiStepWindow
 from policies.components.replay_buffer import Batch, PrioritizedReplayBuffer, ReplayBuffer
 from policies.core.policy import Policy
 from policies.mazes.policy import MazePolicy
@@ -179,3 +181,38 @@ def test_a_symmetric_network_gives_a_step_and_its_mirror_image_one_value():
     left, right = policy.get_action_values(observation)
     assert left != right
     assert policy.get_action_values(-observation) == pytest.approx([right, left])
+
+
+def test_a_window_sums_rewards_up_to_a_termination_and_drops_what_a_truncation_cuts():
+    window, batches = MultiStepWindow(3, discount=0.5), []
+    # Episode 0 runs on, 1 terminates at time 1, 2 is truncated then, and 3 at time 2.
+    for time, ended in enumerate([[0, 0, 0, 0], [0, 1, 1, 0], [0, 0, 0, 1]]):
+        states, ended = 10 * np.arange(4) + time, np.array(ended, bool)
+        terminated, rewards = ended & (np.arange(4) == 1), np.full(4, [8.0, 4.0, 4.0][time])
+        step = VectorStep(states, states, rewards, states + 1, terminated, ended, np.ones(4, bool))
+        batches.append(window.add_step(step, np.full(4, time == 0)))
+    assert [len(batch.actions) for batch in batches] == [0, 0, 3]
+    batch = batches[-1]
+    assert batch.states.tolist() == [0, 10, 30]
+    assert batch.rewards.tolist() == [8 + 2 + 1, 8 + 2, 8 + 2 + 1]
+    assert batch.terminated.tolist() == [False, True, False]
+    assert batch.next_states[~batch.terminated].tolist() == [3, 33]
+    assert batch.explored.all()
+
+
+@pytest.mark.parametrize("replay", [True, False])
+def test_an_n_step_target_discounts_the_next_value_n_times(replay):
+    job = Job.from_names("mountain-car", "dqn", n=3, discount=0.5, batch=8, replay=replay)
+    learner = job.create_learner()
+    learner.advance(5, 100)
+    update = learner.last_update
+    assert update.targets == pytest.approx(-1.75 + update.next_values / 8)
+    assert learner.explain_update().terms["γⁿ"] == 1 / 8
+
+
+def test_a_random_action_lasts_about_exploration_length_steps():
+    job = Job.from_names("mountain-car", "dqn", exploration_length=10, parallel=200)
+    learner = job.create_learner()
+    draws = np.array([learner.draw_exploration(200) for _ in range(500)])
+    assert (draws[1:] != draws[:-1]).mean() == pytest.approx(1 / 10, abs=0.01)
+    assert (draws[:, 0] < 0.3).mean() == pytest.approx(0.3, abs=0.05)  # epsilon keeps its meaning

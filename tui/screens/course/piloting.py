@@ -3,14 +3,11 @@
 from functools import partial
 from random import Random
 
-from msgspec import structs
 from textual.app import ComposeResult
 
 from engine import InputError
 from policies.core.policy import Policy
 from policies.course.challenges.duel import RealTimeDuel
-from policies.runs.run import RunInfo, StopReason
-from policies.training.job import Job
 from policies.training.pool import JobHandle
 from tui.drawing.canvas import Canvas
 from tui.formats import format_sentence
@@ -25,13 +22,6 @@ from tui.views.text import TextView
 from tui.widgets.frame import user_action
 from tui.widgets.interval_timer import IntervalTimer
 from tui.widgets.panel import Panel
-
-
-def _is_complete_run(job: Job, info: RunInfo) -> bool:
-    """Return whether `info` is of a whole run of `job`, whose budget may count steps."""
-    if job.config.steps and info.stop_reason == StopReason.COMPLETED:
-        info = structs.replace(info, episodes=job.config.episodes)
-    return job.has_produced(info)
 
 
 def _record_policy(view: TextView, seed: int, policy: Policy) -> EpisodeRecording:
@@ -71,12 +61,12 @@ class PilotingScreen(ChallengePage[RealTimeDuel]):
         view = create_episode_view(job.recipe.environment, job.task)
         speed = self._speeds.get(challenge.id, challenge.speed)
         self.pilot = Pilot(view, self.rng.getrandbits(31), speed)
-        self._opponent.find_or_train(partial(_is_complete_run, job), job)
+        self._opponent.find_or_train(job.has_produced, job)
         self._record_opponent()
 
     def _record_opponent(self) -> None:
         pilot, run = self.pilot, self._opponent.run
-        if pilot and run and _is_complete_run(self.challenge.job, run.info):
+        if pilot and run and self.challenge.job.has_produced(run.info):
             record = partial(_record_policy, pilot.view, pilot.episode.seed, run.policy)
             self._recording.request_result(pilot, record)
 
