@@ -53,7 +53,7 @@ def report_runs(
     seed_count: int = SEED_COUNT,
 ) -> Iterator[BenchmarkRow]:
     """Run `train LINE` on each seed, by turns with each peer, and report returns and times."""
-    runs, peer_seconds = [], {peer: [] for peer in peer_list}
+    runs, peer_seconds = [], {peer: [] for peer in peer_list if peer.seed_count}
     for index in range(seed_count):
         started = perf_counter()
         run = run_training(line, FIRST_SEED + index)

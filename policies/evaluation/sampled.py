@@ -47,7 +47,8 @@ from policies.models.tiles import Tiles
 
 SEED = 2**32  # every policy gets the same draws, and no new run starts from them
 EPISODE_COUNT = 100
-_BATCH_SIZE = 10
+_VALIDATION_EPISODE_COUNT = 20  # if interpreted; a run validates many policies
+_BATCH_SIZE = 10  # of the interpreted episodes that a network plays side by side
 _MAX_PROBED_ACTIONS = 16
 
 
@@ -76,6 +77,7 @@ class SampledEvaluator(CompilableEvaluator, SamplingEvaluator, ScreeningEvaluato
 
     def __init__(self, task: Task) -> None:
         self._task, self._seed = task, SEED
+        self._slow_episode_count = EPISODE_COUNT
         self._environment = environment = task.create_evaluation_environment()
         self._masked = environment if isinstance(environment, MaskedEnvironment) else None
         self._is_compilable = is_compilable(environment) and not self._masked
@@ -96,6 +98,7 @@ class SampledEvaluator(CompilableEvaluator, SamplingEvaluator, ScreeningEvaluato
         _ = self.scale  # both evaluators score on the same one
         validator = copy(self)
         validator._seed += 1
+        validator._slow_episode_count = _VALIDATION_EPISODE_COUNT
         return validator
 
     def compile_rollouts(self, policy: Policy) -> None:
@@ -118,7 +121,8 @@ class SampledEvaluator(CompilableEvaluator, SamplingEvaluator, ScreeningEvaluato
             size, run = SampleSize(EPISODE_COUNT), self._compile_episode(actor)
             return self._summarize(self._sample_episodes(actor, self._environment, size, run))
         if not self._vector_environment:
-            return self._screen(partial(self._sample_slow_episodes, policy), SCREENING_SIZE)
+            sample_episodes = partial(self._sample_slow_episodes, policy)
+            return self._screen(sample_episodes, SCREENING_SIZE, self._slow_episode_count)
 
         optimum, max_regret = self._task.optimal_return, math.inf
         if score and optimum is not None and self.scale:
@@ -149,7 +153,7 @@ class SampledEvaluator(CompilableEvaluator, SamplingEvaluator, ScreeningEvaluato
         self,
         sample_episodes: Callable[[SampleSize], Floats],
         screening_size: SampleSize,
-        episode_count: int = EPISODE_COUNT,
+        episode_count: int,
     ) -> dict[str, float]:
         """Sample `screening_size`; if that scores 1, sample again with `episode_count`."""
         episodes = sample_episodes(screening_size)

@@ -24,6 +24,7 @@ from policies.core.interfaces import (
     CompilableLearner,
     EarlyStoppingConfig,
     EditableLearner,
+    Evaluator,
     ParallelLearner,
     PreviewingLearner,
     Progress,
@@ -77,6 +78,7 @@ class Trainer:
         self._totals = Totals()
         self._is_abandoned = False
         self._saved_checkpoint: Checkpoint | None = None  # from the last call of `get_run`
+        self._is_saved_checkpoint_final = False
         with self._measure_time():
             self.learner = job.create_learner()
             with self._isolate_evaluation():
@@ -250,8 +252,7 @@ class Trainer:
             last = max(reversed(checkpoints), key=lambda checkpoint: checkpoint.info.rank)
             rows = [row for row in rows if row["updates"] <= last.info.updates] or rows[:1]
         elif (stopping := self._early_stopping) and stopping.best:
-            best = stopping.best.policy
-            last = self._create_checkpoint(best, stopping.evaluator.evaluate_policy(best))
+            last = self._evaluate_for_saving(stopping.best.policy, stopping.evaluator)
             rows = [*rows, self.get_row(last.info)]
         elif self.step_count == self._evaluated_step:
             last = checkpoints[-1]
@@ -259,7 +260,7 @@ class Trainer:
             evaluated = [*checkpoints, self._saved_checkpoint or checkpoints[-1]]
             last = max(evaluated, key=lambda checkpoint: checkpoint.info.updates)
         else:
-            last = self._saved_checkpoint = self._evaluate_policy()
+            last = self._evaluate_for_saving(self.get_policy(), self._evaluator)
             rows = [*rows, self.get_row(last.info)]
         earlier = tuple(each for each in checkpoints if each.info.updates < last.info.updates)
         earlier = tuple(thin_checkpoints([*earlier, last])[:-1])
@@ -376,6 +377,19 @@ class Trainer:
         policy = self.get_policy()
         with self._isolate_evaluation():
             return self._create_checkpoint(policy, self._evaluator.evaluate_policy(policy))
+
+    def _evaluate_for_saving(self, policy: Policy, evaluator: Evaluator) -> Checkpoint:
+        """Evaluate `policy` in full once the run has ended. An autosave must not cost seconds."""
+        if self._saved_checkpoint and self._is_saved_checkpoint_final:
+            return self._saved_checkpoint
+        self._is_saved_checkpoint_final = has_ended = self.stop_reason is not None
+        with self._isolate_evaluation(), self._measure_time() if has_ended else nullcontext():
+            if not has_ended and self.job.config.steps and isinstance(evaluator, SamplingEvaluator):
+                metrics = evaluator.estimate_policy(policy)
+            else:
+                metrics = evaluator.evaluate_policy(policy)
+        self._saved_checkpoint = self._create_checkpoint(policy, metrics)
+        return self._saved_checkpoint
 
     def _isolate_evaluation(self) -> AbstractContextManager[None]:
         """Keep an environment under evaluation off the global generators of a user's agent."""

@@ -11,11 +11,12 @@ from gymnasium.envs.box2d.lunar_lander import heuristic
 from engine.environments.interfaces import Box, Discrete, Task
 from engine.settings import define_setting
 from policies import load, registry
-from policies.evaluation.sampled import SampleSize
+from policies.evaluation.sampled import SampledEvaluator, SampleSize
 from policies.policy_file import read_run
 from policies.runs.run import StopReason
 from policies.training import train
 from policies.training.job import Job
+from policies.training.trainer import Trainer
 from tests.support import save_run
 
 
@@ -150,3 +151,19 @@ def test_a_run_from_before_a_setting_existed_continues_without_its_tuned_value()
     del run.info.settings["activation"]
     assert Job.from_names("pendulum").settings["activation"] == "relu"
     assert Job.from_parent(run).create_learner().parameters.model == run.policy.model
+
+
+@pytest.mark.parametrize("early_stopping", [False, True])
+def test_a_save_evaluates_in_full_only_after_the_end_and_only_once(early_stopping, monkeypatch):
+    job = Job.from_names("single", "ppo", steps=3000, early_stopping=early_stopping, hidden_size=4)
+    trainer, calls = Trainer(job), []
+    trainer.advance(1)
+    evaluate = SampledEvaluator.evaluate_policy
+    monkeypatch.setattr(
+        SampledEvaluator, "evaluate_policy", lambda *each: calls.append(each) or evaluate(*each)
+    )
+    trainer.get_run()
+    assert not calls
+    trainer.stop_run()
+    assert trainer.get_run().info.evaluation == trainer.get_run().info.evaluation
+    assert len(calls) == 1
