@@ -36,7 +36,7 @@ def skip_worker_warm_up(monkeypatch):
 def fork_preloaded_workers(monkeypatch):
     """Spawning spends seconds on imports. Tests of the pool and of a real terminal still spawn."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["policies.training.worker", "numba", "torch._dynamo"])
+    context.set_forkserver_preload(["policies.training.worker", "numba", "torch"])
     monkeypatch.setattr(
         child_process, "multiprocessing", SimpleNamespace(get_context=lambda _: context)
     )

@@ -26,7 +26,7 @@ class LunarLanderView(PhysicsView):
     axes = Axis("across", -1, 1), Axis("height", 0, 1.5)
     action_symbols = "·←↑→ "
     watch_speed = 50  # a step is 0.02 s
-    control_speed = 15
+    control_speed = 8
     control_hint = "Tap ↑ to brake, and ← or → to tilt. Come to rest between the flags."
 
     def create_states(self, across: Floats, up: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Policies that are networks: actor-critic, PPO and continuous control.
 
-The results of these challenges depend on many settings, so they ignore the recipes' presets.
+The results of these challenges depend on many settings, so most ignore the recipes' presets.
 """
 
 import math
@@ -185,27 +185,9 @@ _PPO = Chapter(
             hint="A tilt keeps growing until you tap the other way. Stay nearly level, tap ↑ "
             "whenever you sink faster than 0.5, and touch down at about 0.2. - slows the clock.",
             explanation="The reward pays for nearing the pad slowly and upright, and charges for "
-            "fuel. PPO learned from that alone, in 160,000 steps, and was never shown a landing.",
+            "fuel. PPO learned from that alone, in half a minute, and was never shown a landing.",
             environment="lunar-lander",
             recipe="ppo",
-            uses_preset=False,
-            settings=_NETWORK
-            | {
-                "steps": 160_000,
-                "max_moves": 600,
-                "learning_rate": 0.008,
-                "anneal": True,
-                "discount": 0.997,
-                "parallel": 32,
-                "hidden_size": 64,
-                "entropy_weight": 0.003,
-                "normalize": True,
-                "clip": 0.2,
-                "trace_decay": 0.93,
-                "rollout_length": 64,
-                "epochs": 6,
-                "batch": 512,
-            },
             speed=8,
             margins={
                 "land without a crash": -math.inf,

@@ -1,16 +1,14 @@
 """An episode that the user controls in real time, in any environment that has a view."""
 
 import math
-from collections import deque
 from typing import NamedTuple
 
 from engine.environments.interfaces import Action, Box
 from tui.screens.watch.playback import SPEEDS
 from tui.views.episode_recording import EpisodeRecording
+from tui.views.key_actions import KeyActions
 from tui.views.live_episode import MAX_FRAME_RATE
 from tui.views.text import TextView
-
-_MAX_PENDING_COUNT = 2  # a longer queue of presses would act too late
 
 
 class Control(NamedTuple):
@@ -30,11 +28,7 @@ def list_controls(view: TextView) -> list[Control]:
 
 
 class Pilot:
-    """The user's episode from `seed`. Its owner calls `advance_frame` at `frame_rate`.
-
-    A terminal reports presses and not releases. So a press selects the action of one step, and
-    `view.select_idle_action` those of the steps until the next press.
-    """
+    """The user's episode from `seed`. Its owner calls `advance_frame` at `frame_rate`."""
 
     def __init__(self, view: TextView, seed: int, speed: int) -> None:
         self.view = view
@@ -42,9 +36,7 @@ class Pilot:
         self.controls = list_controls(view)
         self.episode = EpisodeRecording(view, seed)
         self.is_paused = True  # until the first press
-        self._pending_controls: deque[Control] = deque(maxlen=_MAX_PENDING_COUNT)
-        self._last_action: Action = None
-        self._idle_count = 0  # of the steps since the last press took effect
+        self._keys = KeyActions(view)
 
     @property
     def step_count(self) -> int:
@@ -66,9 +58,7 @@ class Pilot:
         if control is None:
             return
         self.is_paused = False
-        # A held key repeats faster than the steps, and must not go on acting after its release.
-        if not (self._pending_controls and self._pending_controls[-1] is control):
-            self._pending_controls.append(control)
+        self._keys.add_press(control.action)
 
     def toggle_pause(self) -> None:
         """Pause or resume. Only a control starts the episode, since a step needs an action."""
@@ -82,11 +72,4 @@ class Pilot:
     def advance_frame(self) -> None:
         for _ in range(self._steps_per_frame):
             if not self.episode.is_over:
-                self.episode.take_action(self._select_action())
-
-    def _select_action(self) -> Action:
-        if self._pending_controls:
-            self._last_action, self._idle_count = self._pending_controls.popleft().action, 0
-            return self._last_action
-        self._idle_count += 1
-        return self.view.select_idle_action(self._last_action, self._idle_count - 1)
+                self.episode.take_action(self._keys.select_action())

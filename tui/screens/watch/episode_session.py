@@ -20,6 +20,7 @@ from tui.state.background_task import BackgroundTask, TaskOwner
 from tui.state.training_manager import TrainingManager
 from tui.views import create_episode_view
 from tui.views.episode_recording import EpisodeRecording
+from tui.views.key_actions import KeyActions
 from tui.views.live_episode import MAX_LAG_SECONDS
 from tui.views.text import DIGIT_KEYS, EpisodeFrame, TextView
 
@@ -60,7 +61,7 @@ class EpisodeSession(Playback[Transition]):
         self.is_manual = False  # whether the user selects the actions
         self._other_speed = self.speed  # the speed after `toggle_controls`
         self._is_view_new = False  # whether its speeds are yet to be applied
-        self._last_action, self._has_new_action, self._idle_count = 0, False, 0
+        self._keys: KeyActions | None = None
         self._frame_time = 0.0  # of the last call of `advance_frame`
         self._task = BackgroundTask(owner)
 
@@ -140,7 +141,7 @@ class EpisodeSession(Playback[Transition]):
 
         self._task.cancel()
         self.episode = self.agent_episode = None
-        self._requested_index = self._idle_count = 0
+        self._requested_index, self._keys = 0, self.view and KeyActions(self.view)
         self.autoplay &= not self.is_manual  # the user's first key starts the clock
         run, checkpoint = self.agent.run, self.agent.checkpoint
         if not (self.view and run and checkpoint) or self.agent.handle:
@@ -170,8 +171,8 @@ class EpisodeSession(Playback[Transition]):
 
     def select_action(self, action: int) -> None:
         """Take the user's `action` now or, in real time, at the next step."""
-        if self.episode and not self.episode.is_over:
-            self._last_action, self._has_new_action = action, True
+        if self._keys and self.episode and not self.episode.is_over:
+            self._keys.add_press(action)
             if self.is_turn_based:
                 self._take_user_step()
             else:
@@ -188,12 +189,6 @@ class EpisodeSession(Playback[Transition]):
             self._take_user_step()
 
     def _take_user_step(self) -> None:
-        if not (self.view and self.episode) or self.episode.is_over:
-            return
-        action = self._last_action
-        if not self._has_new_action:
-            action = self.view.select_idle_action(action, self._idle_count)
-            self._idle_count += 1
-        self._has_new_action = False
-        self.episode.take_action(action)
-        self._requested_index += 1
+        if self._keys and self.episode and not self.episode.is_over:
+            self.episode.take_action(self._keys.select_action())
+            self._requested_index += 1
