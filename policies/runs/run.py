@@ -24,6 +24,8 @@ from policies.models.agent_snapshots import CurvesOnly
 from policies.registry import create_gym_spec, find_environment
 from policies.runs.stored_models import AnyModel
 
+IMPORTED_RECIPE = "imported"  # of a network whose shape is none of our recipes'
+
 
 class StopReason(StrEnum):
     COMPLETED = "completed"

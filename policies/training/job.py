@@ -21,7 +21,7 @@ from policies.core.specs import EnvironmentSpec, UserAgent
 from policies.presets.unsuited import UNSUITED
 from policies.recipes import Recipe, find_recipe, list_recipes
 from policies.registry import resolve_environment
-from policies.runs.run import Run, RunInfo, StopReason, create_task, parse_layout
+from policies.runs.run import IMPORTED_RECIPE, Run, RunInfo, StopReason, create_task, parse_layout
 from policies.user_code.recipe import create_agent_recipe
 
 MAX_NAMED_SETTINGS = 2
@@ -93,6 +93,8 @@ class Job:
                 f"this is a run of your agent {info.recipe}, whose code is not saved; "
                 "to train it again, choose its file in Train or with --agent"
             )
+        if info.recipe == IMPORTED_RECIPE:
+            raise InputError("an imported network can be watched and evaluated, but not trained")
         recipe = list_recipes(info.environment_spec).get(info.recipe)
         if not recipe:
             raise _create_unknown_field_error(f"the recipe {info.recipe!r} of {info.environment}")

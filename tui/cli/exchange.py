@@ -40,6 +40,7 @@ from tui.formats import format_percent
         "import policy_first.bin policy_second.bin --out table.safetensors",
         "import q.npy --environment gym:FrozenLake-v1 --out q.safetensors",
         "import q.csv --environment gym:FrozenLake-v1 --env-arg is_slippery=False",
+        "import ppo.zip --environment lunar-lander",
     ),
 )
 @click.argument("files", nargs=-1, required=True, type=Path, metavar="FILE...")
@@ -52,7 +53,7 @@ from tui.formats import format_percent
     show_default=True,
     help="The boards that a network was trained on, which give its saved score.",
 )
-@click.option("--environment", metavar="ID", help="Read FILE as a Q-table of this environment.")
+@click.option("--environment", metavar="ID", help="The environment of a Q-table or network.")
 @env_arg_option
 @json_option
 def import_policy(
@@ -64,8 +65,7 @@ def import_policy(
     env_kwargs: EnvKwargs,
     as_json: bool,
 ) -> None:
-    """Make a policy of a maze network, tic-tac-toe tables or a Q-table."""
-
+    """Make a policy of a Q-table, a network, or tic-tac-toe tables."""
     path = None if out is None else resolve_output_path(out, create_run_name("imported"))
     replaces_file = path and check_output_path(path, POLICY_FILE, files, force=force)
     run, notes, mode_scores = import_files(files, mode, environment, env_kwargs)
@@ -91,7 +91,7 @@ def import_policy(
         scores = ", ".join(f"{name} {format_percent(each)}" for name, each in mode_scores.items())
         lines.append(f"Scores by mode: {scores}; --mode says which it was trained on")
         data["scores"] = mode_scores
-    elif environment:
+    elif info.environment != "tictactoe":
         lines.append(f"Greedy policy: {describe_evaluation(info.evaluation)}")
     data |= info.evaluation
     lines += notes

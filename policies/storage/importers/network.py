@@ -1,204 +1,115 @@
-"""Reading a maze network, plain or dueling, from a file that torch saved."""
+"""Reading a multilayer perceptron as the policy of a maze, or of any task that it fits."""
 
 import re
-import warnings
-import zipfile
-from collections.abc import Iterator
-from io import BytesIO
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine import InputError
-from engine.arrays import Floats
+from engine.environments.interfaces import Box, Discrete, Task
 from policies.core.model import Parameters
 from policies.mazes.q_functions import BOOK_HIDDEN_SIZES
-from policies.models.network import Network, list_relu_layers
-
-INPUT_SIZE, ACTION_COUNT = 64, 4
-MAX_HIDDEN_SIZE, MAX_HIDDEN_LAYERS = 2048, 8
-MAX_NESTING = 4  # of dicts around a state_dict
-_TORCH_LEGACY_MAGIC = (0x1950A86A20F9469CFC6C).to_bytes(10, "little")  # before torch 1.6
-# What a checkpoint often holds beside its weights, such as epsilon or a list of losses.
-_IGNORED_GLOBALS = (
-    "numpy.dtype",
-    "numpy.ndarray",
-    *(
-        f"numpy.{core}.multiarray.{name}"
-        for core in ("core", "_core")
-        for name in ("scalar", "_reconstruct")
-    ),
+from policies.models.layers import AnyLayer, Linear, OneHot, ReLU, Tanh
+from policies.models.network import Network, Output
+from policies.storage.importers.dueling import merge_dueling_streams
+from policies.storage.importers.state_dicts import (
+    LinearLayer,
+    check_chain,
+    read_layers,
+    read_state_dict,
 )
 
+MAZE_INPUT_SIZE, MAZE_ACTION_COUNT = 64, 4
+ACTIVATIONS: dict[str, AnyLayer] = {"ReLU": ReLU(), "Tanh": Tanh()}
+_BOX_OUTPUTS: dict[Output, str] = {
+    "tanh-actions": ", and tanh after the last",
+    "clipped-actions": ", and actions that are clipped to their bounds",
+}
+_ACTOR_NAME = re.compile(r"actor|policy_?head|action_?head|(?<![a-z])pi(?![a-z])")
+_CRITIC_NAME = re.compile(r"critic|value|(?<![a-z])vf?(?![a-z])")
+_EXPLORATION_NAME = re.compile(r"log_?std|action_(scale|bias)")  # which a greedy action lacks
 
-class _Layer(NamedTuple):
-    name: str
-    weight: Floats  # (inputs, outputs), the transpose of torch's
-    bias: Floats
+
+class Reading(NamedTuple):
+    """One way to run the layers of a file, and the sentences on what it assumes."""
+
+    parameters: Parameters
+    notes: list[str]
 
 
-def is_torch_file(data: bytes) -> bool:
-    return (data.startswith(b"PK") and b"data.pkl" in data) or _TORCH_LEGACY_MAGIC in data[:32]
-
-
-def read_network(data: bytes) -> tuple[Parameters, list[str]]:
-    """Return the network in the file contents `data`, and sentences on what was assumed."""
-    state_dicts = dict(_find_state_dicts(_load_checkpoint(data)))
-    if not state_dicts:
-        raise InputError("it holds no state_dict; save model.state_dict(), alone or in a dict")
-    key, *other_keys = sorted(state_dicts, key=_is_target_name)
-    notes = [f"Took the state_dict under {key!r}"] if key else []
-    if other_keys:
-        notes = [f"Took the state_dict under {key!r}, and not {', '.join(map(repr, other_keys))}"]
-
-    layers = _read_layers(state_dicts[key])
-    if any(len(layer.bias) == 1 for layer in layers):
-        layers = _merge_dueling_streams(layers)
-        notes.append("Read its two heads as Q = V + A - mean(A)")
-    _check_chain(layers, INPUT_SIZE, ACTION_COUNT)
-    hidden = tuple(len(layer.bias) for layer in layers[:-1])
-    if len(hidden) > MAX_HIDDEN_LAYERS or max(hidden, default=0) > MAX_HIDDEN_SIZE:
-        raise InputError(
-            f"a network has at most {MAX_HIDDEN_LAYERS} hidden layers of {MAX_HIDDEN_SIZE:,} units"
-        )
-    if hidden != BOOK_HIDDEN_SIZES:
+def read_maze_network(data: bytes) -> Reading:
+    """Return the network in `data` as one for the boards of Zai and Brown's chapter 3."""
+    notes: list[str] = []
+    layers = _read_chain(read_state_dict(data, notes), MAZE_INPUT_SIZE, MAZE_ACTION_COUNT, notes)
+    if tuple(len(layer.bias) for layer in layers[:-1]) != BOOK_HIDDEN_SIZES:
         notes.append("Assumed ReLU between its layers, since a state_dict does not say")
-    model = Network(list_relu_layers(INPUT_SIZE, *hidden, ACTION_COUNT), plane_shape=(4, 4, 4))
-    arrays = (np.ascontiguousarray(array.T, np.float32) for layer in layers for array in layer[1:])
-    return Parameters(model, dict(zip(model.get_weight_shapes(), arrays, strict=True))), notes
+    model = Network(_list_model_layers(layers, "ReLU"), plane_shape=(4, 4, 4))
+    return Reading(_attach_weights(model, layers), notes)
 
 
-def _load_checkpoint(data: bytes) -> object:
-    import torch
-
-    def create_placeholder(name: str) -> tuple[Any, str]:
-        methods = dict.fromkeys(("__init__", "__setstate__"), lambda self, *arguments: None)
-        return type("Ignored", (), methods), name
-
-    try:
-        if data.startswith(b"PK"):
-            members = zipfile.ZipFile(BytesIO(data)).infolist()
-            if sum(member.file_size for member in members) > 2 * len(data):
-                raise zipfile.BadZipFile  # torch does not compress
-        with (
-            warnings.catch_warnings(action="ignore"),
-            torch.serialization.safe_globals(list(map(create_placeholder, _IGNORED_GLOBALS))),
-        ):
-            return torch.load(BytesIO(data), map_location="cpu", weights_only=True)
-    except Exception as error:  # a damaged archive can raise nearly anything
-        if match := re.search(r"GLOBAL ([\w.]+)", str(error)):
-            raise InputError(
-                f"refused: it asks to run {match[1]}; save model.state_dict(), not the model or "
-                "other objects"
-            ) from None
-        raise InputError("this torch file is cut short or damaged") from None
-
-
-def _find_state_dicts(value: object, keys: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, dict) and len(keys) <= MAX_NESTING:
-        tensors = {name: each for name, each in value.items() if hasattr(each, "to_dense")}
-        if any("weight" in str(name) for name in tensors):
-            yield ".".join(keys), tensors
-        else:
-            for key, each in value.items():
-                yield from _find_state_dicts(each, (*keys, str(key)))
+def list_readings(data: bytes, task: Task) -> list[Reading]:
+    """Return the network in `data` with each usual activation, since a state_dict names none."""
+    notes: list[str] = []
+    tensors = read_state_dict(data, notes)
+    is_actor = any(_ACTOR_NAME.search(name.lower()) for name in tensors)
+    if is_actor:
+        kept = {
+            name: each for name, each in tensors.items() if not _CRITIC_NAME.search(name.lower())
+        }
+        notes += ["Took its actor, and left its critic"] * (len(kept) < len(tensors))
+        tensors = kept
+    tensors = {name: each for name, each in tensors.items() if not _EXPLORATION_NAME.search(name)}
+    layers = _read_chain(tensors, *get_network_sizes(task), notes)
+    outputs: dict[Output, str] = {"logits" if is_actor else "action-values": ""}
+    return [
+        Reading(
+            create_network(layers, activation, output, task),
+            [*notes, f"Assumed {activation} between its layers{ending}"],
+        )
+        for activation in ACTIVATIONS
+        for output, ending in (
+            _BOX_OUTPUTS if isinstance(task.action_space, Box) else outputs
+        ).items()
+    ]
 
 
-def _is_target_name(name: str) -> bool:
-    return "target" in name.lower()
+def get_network_sizes(task: Task) -> tuple[int, int]:
+    """Return the numbers of inputs and outputs for `task`. A numbered state is one-hot."""
+    input_size, output_size = (
+        space.n if isinstance(space, Discrete) else len(space.low)
+        for space in (task.observation_space, task.action_space)
+    )
+    return input_size, output_size
 
 
-def _read_layers(state_dict: dict[Any, Any]) -> list[_Layer]:
-    """Return the layers of `state_dict` in their declared order, without any target network's."""
-    tensors = {str(name): each for name, each in state_dict.items()}
-    tensors = {name: each for name, each in tensors.items() if not _is_target_name(name)} or tensors
-    layers = []
-    for name, tensor in tensors.items():
-        prefix, _, kind = name.rpartition(".")
-        if (kind, tensor.ndim) not in (("weight", 2), ("bias", 1)):
-            raise InputError(
-                f"only Linear layers can be imported, and {name} is part of another kind"
-            )
-        if max(tensor.shape) > MAX_HIDDEN_SIZE:
-            raise InputError(f"{name} is wider than the limit of {MAX_HIDDEN_SIZE:,} units")
-        if kind == "weight":
-            weight, bias_name = _to_array(tensor).T, name.removesuffix("weight") + "bias"
-            bias = tensors.get(bias_name, tensor.new_zeros(len(tensor)))
-            if bias.shape != weight.shape[1:]:
-                raise InputError(f"the shape of {bias_name} does not fit that of {name}")
-            layers.append(_Layer(prefix, weight, _to_array(bias)))
+def create_network(
+    layers: Sequence[LinearLayer], activation: str, output: Output, task: Task
+) -> Parameters:
+    """Return `layers` as a policy of `task`, with `activation` between each two."""
+    model_layers, states = _list_model_layers(layers, activation), task.observation_space
+    if isinstance(states, Discrete):
+        model_layers = (OneHot(states.n), *model_layers)
+    actions = task.action_space
+    low, high = (tuple(each.tolist()) for each in actions) if isinstance(actions, Box) else ((), ())
+    return _attach_weights(Network(model_layers, output, low, high), layers)
+
+
+def _read_chain(
+    tensors: dict[str, Any], input_size: int, output_size: int, notes: list[str]
+) -> list[LinearLayer]:
+    layers = read_layers(tensors)
+    if output_size > 1 and len(layers) > 1 and any(len(layer.bias) == 1 for layer in layers):
+        layers = merge_dueling_streams(layers, input_size, output_size)
+        notes.append("Read its two heads as Q = V + A - mean(A)")
+    check_chain(layers, input_size, output_size)
     return layers
 
 
-def _to_array(tensor: Any) -> Floats:
-    array: Floats = tensor.detach().to_dense().float().numpy()
-    if not np.isfinite(array).all():
-        raise InputError("its weights hold NaN or infinity")
-    return array
+def _list_model_layers(layers: Sequence[LinearLayer], activation: str) -> tuple[AnyLayer, ...]:
+    pairs = ((Linear(*layer.weight.shape), ACTIVATIONS[activation]) for layer in layers)
+    return tuple(each for pair in pairs for each in pair)[:-1]
 
 
-def _check_chain(layers: list[_Layer], input_size: int, output_size: int) -> None:
-    if len(layers[0].weight) != input_size:
-        raise InputError(
-            f"its layer {layers[0].name!r} takes {len(layers[0].weight)} inputs "
-            f"instead of {input_size}"
-        )
-    for layer, next_layer in pairwise(layers):
-        if len(layer.bias) != len(next_layer.weight):
-            raise InputError(
-                f"its layer {layer.name!r} gives {len(layer.bias)} outputs, but the next, "
-                f"{next_layer.name!r}, takes {len(next_layer.weight)} inputs"
-            )
-    if len(layers[-1].bias) != output_size:
-        raise InputError(
-            f"its layer {layers[-1].name!r} gives {len(layers[-1].bias)} outputs "
-            f"instead of {output_size}"
-        )
-
-
-def _find_stream(layer: _Layer) -> str:
-    """Return the stream of `layer`: a head's by its size, and a hidden layer's by its name."""
-    words = re.findall(r"[a-z]+", layer.name.lower())
-    for stream, size in (("value", 1), ("advantage", ACTION_COUNT)):
-        is_named = any(word == stream[0] or stream[:3] in word for word in words if word != "eval")
-        if len(layer.bias) == size or (is_named and len(layer.bias) not in (1, ACTION_COUNT)):
-            return stream
-    return "shared"
-
-
-def _merge_dueling_streams(layers: list[_Layer]) -> list[_Layer]:
-    """Return a plain network with the Q-values of `layers`, whose streams lie side by side."""
-    shared, value, advantage = (
-        [layer for layer in layers if _find_stream(layer) == stream]
-        for stream in ("shared", "value", "advantage")
-    )
-    if not advantage or [each.name for each in layers[: len(shared)]] != [
-        each.name for each in shared
-    ]:
-        raise InputError(
-            "it has a head with one output, but its layers' names do not say which are in the "
-            "value stream and which in the advantage stream"
-        )
-    _check_chain([*shared, *value], INPUT_SIZE, 1)
-    _check_chain([*shared, *advantage], INPUT_SIZE, ACTION_COUNT)
-    width, depth = len(value[0].weight), max(len(value), len(advantage))
-    # A stream's inputs are never negative, so an identity layer with ReLU changes nothing.
-    identity = _Layer("", np.eye(width), np.zeros(width))
-    value, advantage = ([identity] * (depth - len(each)) + each for each in (value, advantage))
-
-    merged = []
-    for left, right in zip(value, advantage, strict=True):
-        weight = np.block(
-            [
-                [left.weight, np.zeros((len(left.weight), len(right.bias)))],
-                [np.zeros((len(right.weight), len(left.bias))), right.weight],
-            ]
-        )
-        merged.append(_Layer(right.name, weight, np.concatenate([left.bias, right.bias])))
-    # Both streams read the same inputs.
-    merged[0] = merged[0]._replace(weight=merged[0].weight[:width] + merged[0].weight[width:])
-    # Q = V + A - mean(A) is linear in (V, A), so it folds into the last layer.
-    to_q = np.vstack([np.ones(ACTION_COUNT), np.eye(ACTION_COUNT) - 1 / ACTION_COUNT])
-    name, weight, bias = merged.pop()
-    return [*shared, *merged, _Layer(name, weight @ to_q, bias @ to_q)]
+def _attach_weights(model: Network, layers: Sequence[LinearLayer]) -> Parameters:
+    arrays = (np.ascontiguousarray(array.T, np.float32) for layer in layers for array in layer[1:])
+    return Parameters(model, dict(zip(model.get_weight_shapes(), arrays, strict=True)))

@@ -1,4 +1,4 @@
-"""Reading a Q-table, [state, action], from .npy, CSV or a pickle."""
+"""Reading a Q-table, [state, action], from .npy, CSV, JSON or a pickle."""
 
 import math
 from contextlib import suppress
@@ -12,6 +12,7 @@ from engine.arrays import Floats
 from engine.environments.interfaces import Task
 from policies.core.model import Parameters
 from policies.models.q_table import QTable
+from policies.storage.importers.containers import read_container
 from policies.storage.importers.q_table_labels import (
     MATCHED_ACTIONS_NOTE,
     arrange_rows,
@@ -19,7 +20,7 @@ from policies.storage.importers.q_table_labels import (
     match_actions,
 )
 from policies.storage.importers.q_table_text import read_text_table
-from policies.storage.importers.safe_pickle import PickledArray, is_pickle, load_pickle
+from policies.storage.importers.safe_pickle import PickledArray
 
 
 def read_q_table(data: bytes, task: Task) -> tuple[Parameters, list[str]]:
@@ -31,8 +32,9 @@ def read_q_table(data: bytes, task: Task) -> tuple[Parameters, list[str]]:
         table = _read_npy(data)
     elif data.startswith(b"PK"):
         raise InputError("this is a zip archive, such as .npz; save the one table with numpy.save")
-    elif is_pickle(data):
-        table = _read_pickle(data, task, notes)
+    elif container := read_container(data):
+        notes += [f"Took the table under {container.table_key!r}"] * bool(container.table_key)
+        table = _read_rows(container.table, task, notes)
     else:
         table = read_text_table(data, task, notes)
 
@@ -61,15 +63,17 @@ def _read_npy(data: bytes) -> Floats:
     return table
 
 
-def _read_pickle(data: bytes, task: Task, notes: list[str]) -> Floats:
+def _read_rows(table: object, task: Task, notes: list[str]) -> Floats:
     """Read an array, a list of rows, a dict of rows by state, or a dict by state and action."""
-    table = load_pickle(data)
     if isinstance(table, PickledArray):
         return table.values
     if not (isinstance(table, list | dict) and table):
         raise InputError("it holds neither an array nor a list or dict of rows")
     state_count, action_count = QTable.from_task(task).get_weight_shapes()["q"]
     if isinstance(table, list) and len(table) != state_count:
+        with suppress(ValueError, TypeError, OverflowError):
+            if (array := np.array(table, float)).ndim > 2:  # nested by the axes of the states
+                return array
         raise InputError(
             f"it has {len(table):,} rows, and this environment has {state_count:,} states"
         )

@@ -15,7 +15,7 @@ class _DType:
     """A replacement for `numpy.dtype`, so that a file never reaches numpy's own constructors."""
 
     def __init__(self, code: str, *flags: object) -> None:
-        if not re.fullmatch(r"f[248]|[iu][1248]", code):
+        if not re.fullmatch(r"f[248]|[iu][1248]|b1", code):
             raise InputError(f"it holds numpy values of type {code!r} instead of numbers")
         self._code, self._byte_order = code, "<"
 
@@ -41,6 +41,25 @@ class PickledArray:
         )
 
 
+class _Ignored:
+    """A replacement for an object that is no part of a table."""
+
+    def __init__(self, *arguments: object) -> None:
+        pass
+
+    def __setstate__(self, state: object) -> None:
+        pass
+
+
+def _create_refusal(name: str) -> type:
+    """Return a stand-in for the global `name`, which a pickle may hold but not call."""
+
+    def refuse_call(*arguments: object, **keywords: object) -> None:
+        raise InputError(f"refused: it asks to run {name}; save only a dict or an array of numbers")
+
+    return type("Refused", (), {"__new__": refuse_call})
+
+
 def _read_buffer(data: bytes, dtype: _DType, shape: tuple[int, ...], order: str) -> PickledArray:
     array = PickledArray()
     array.__setstate__((1, shape, dtype, order == "F", data))
@@ -58,7 +77,7 @@ _OTHER_REPLACEMENTS: dict[tuple[str, str], Any] = {
     ("_codecs", "encode"): lambda text, encoding: text.encode("latin-1"),  # bytes, in protocol 2
     ("collections", "OrderedDict"): lambda: {},
     ("collections", "defaultdict"): lambda *factory: {},
-    **{(module, "float"): None for module in ("builtins", "__builtin__")},  # as a factory
+    ("functools", "partial"): _Ignored,  # as the factory of a defaultdict
 }
 
 
@@ -69,9 +88,7 @@ class _Unpickler(pickle.Unpickler):
         elif (module, name) in _OTHER_REPLACEMENTS:
             replacement = _OTHER_REPLACEMENTS[module, name]
         else:
-            raise InputError(
-                f"refused: it asks to run {module}.{name}; save only a dict or an array of numbers"
-            )
+            return _create_refusal(f"{module}.{name}")
         # A new function each time, since a pickle can set attributes on whatever it is given.
         return lambda *arguments: replacement(*arguments)
 
