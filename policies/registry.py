@@ -18,7 +18,10 @@ provides all the capabilities that it requires, where "a|b" stands for either:
     bitboards   Connect Four, whose rules compiled code applies through `engine.games.bitboards`
 """
 
+import os
+import re
 from functools import partial
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -32,6 +35,9 @@ from policies.presets.maze import OWN_MAZE_RECIPE
 
 ENVIRONMENTS: dict[str, EnvironmentSpec] = {}
 ALGORITHMS: dict[str, AlgorithmSpec] = {}
+# By Gymnasium's id, the module or file that the user has named for it, which saved runs then use.
+_NAMED_MODULES: dict[str, str] = {}
+_FILE_NAME = re.compile(rf"(?!{PREFIX})(.+\.py):?(\w*)")
 
 
 def register_environment(id: str, *args: Any, **kwargs: Any) -> None:
@@ -50,7 +56,7 @@ def _name_gym_presets(gym: GymDescription, observation_kind: str) -> str:
     return "BOX_ACTIONS" if gym.box_actions else (gym.model or observation_kind).upper()
 
 
-def create_gym_spec(gym: GymDescription, module: str = "") -> EnvironmentSpec:
+def create_gym_spec(gym: GymDescription) -> EnvironmentSpec:
     is_continuous = isinstance(gym.observations, BoxObservations)
     kind = "continuous" if is_continuous else "discrete"
     return EnvironmentSpec(
@@ -66,22 +72,33 @@ def create_gym_spec(gym: GymDescription, module: str = "") -> EnvironmentSpec:
         presets=f"policies.presets.gym:{_name_gym_presets(gym, kind)}",
         score_meaning="from random or stalling to " + ("best" if gym.model else "threshold"),
         gym=gym,
-        gym_module=module,
+        gym_module=_NAMED_MODULES.get(gym.id, ""),
     )
+
+
+def is_environment_name(name: str) -> bool:
+    """Return whether `name` has the form of an argument of `find_environment`."""
+    return name in ENVIRONMENTS or name.startswith(PREFIX) or bool(_FILE_NAME.fullmatch(name))
 
 
 def find_environment(id: str, env_kwargs: EnvKwargs | None = None) -> EnvironmentSpec:
     """Return the environment `id`, with the keyword arguments `env_kwargs` if it is Gymnasium's.
 
-    For "gym:ID" or "gym:MODULE:ID" this constructs the environment, which runs its code. So `id`
+    For "gym:ID", "gym:MODULE:ID" or "FILE.py[:CLASS]" this runs the environment's code. So `id`
     must come from the user; a saved run has `RunInfo.environment_spec`.
     """
+    if match := _FILE_NAME.fullmatch(id):
+        path = Path(os.path.expanduser(match[1])).absolute()  # noqa: PTH111 (pathlib's can raise)
+        id = f"{PREFIX}{path}:{resolve_name('policies.gym.modules:find_file_id')(path, match[2])}"
     if id.startswith(PREFIX):
         module, _, gym_id = id.removeprefix(PREFIX).rpartition(":")
         describe_environment = resolve_name("policies.gym.inspection:describe_environment")
-        return create_gym_spec(describe_environment(gym_id, module, env_kwargs or {}), module)
+        gym = describe_environment(gym_id, module, env_kwargs or {})
+        if module:
+            _NAMED_MODULES[gym.id] = module
+        return create_gym_spec(gym)
     if id not in ENVIRONMENTS:
-        choices = ", ".join([*ENVIRONMENTS, f"{PREFIX}ID"])
+        choices = ", ".join([*ENVIRONMENTS, f"{PREFIX}ID", "FILE.py"])
         raise InputError(f"there is no environment {id!r}; choose from {choices}")
     if env_kwargs:
         gym = ENVIRONMENTS[id].gym

@@ -8,12 +8,13 @@ from msgspec import Meta, Struct, field
 
 from engine import InputError
 from engine.environments.interfaces import Box, Discrete, Observation
+from policies.core.flattening import MAX_BOX_SIZE, flatten_observation
 from policies.core.gym_arguments import decode_env_kwargs, encode_env_kwargs, format_env_kwargs
 
 PREFIX = "gym:"
 MAX_ACTIONS = 1000
 MAX_TABLE_SIZE = 250_000  # states × actions; a run's checkpoints must fit in a policy file
-MAX_BOX_SIZE = 4096
+MAX_FINITE_DIMENSIONS = 32
 
 Size = Annotated[int, Meta(ge=1, le=MAX_TABLE_SIZE)]
 
@@ -21,7 +22,7 @@ Size = Annotated[int, Meta(ge=1, le=MAX_TABLE_SIZE)]
 class FiniteObservations(Struct, frozen=True, tag_field="kind", tag="finite"):
     """One integer or several. Their combinations are numbered as states, the last fastest."""
 
-    sizes: Annotated[tuple[Size, ...], Meta(min_length=1, max_length=32)]
+    sizes: Annotated[tuple[Size, ...], Meta(min_length=1, max_length=MAX_FINITE_DIMENSIONS)]
     starts: tuple[int, ...]  # the lowest value of each
     columns: Size = 1  # if the states are the cells of a grid
 
@@ -34,7 +35,7 @@ class FiniteObservations(Struct, frozen=True, tag_field="kind", tag="finite"):
         return Discrete(math.prod(self.sizes), self.columns)
 
     def encode_observation(self, observation: Any) -> int:
-        values, state = np.ravel(observation).tolist(), 0
+        values, state = flatten_observation(observation).tolist(), 0
         if len(values) != len(self.sizes):
             raise self._create_error(observation)
         for value, size, start in zip(values, self.sizes, self.starts, strict=True):
@@ -56,7 +57,7 @@ class FiniteObservations(Struct, frozen=True, tag_field="kind", tag="finite"):
 
 
 class BoxObservations(Struct, frozen=True, tag_field="kind", tag="box"):
-    """A flattened array. The bounds are finite, for scaling and tiling, and may be exceeded."""
+    """A flattened observation. Its bounds serve scaling and tiling, and may be exceeded."""
 
     low: Annotated[tuple[float, ...], Meta(min_length=1, max_length=MAX_BOX_SIZE)]
     high: tuple[float, ...]
@@ -70,7 +71,7 @@ class BoxObservations(Struct, frozen=True, tag_field="kind", tag="box"):
         return Box(np.array(self.low), np.array(self.high))
 
     def encode_observation(self, observation: Any) -> Observation:
-        values = np.array(observation, float).ravel()
+        values = flatten_observation(observation).astype(float)
         if len(values) != len(self.low) or np.count_nonzero(np.isfinite(values)) < len(values):
             raise InputError(
                 f"an observation must be {len(self.low)} finite numbers, not {values.round(3)}"

@@ -218,7 +218,8 @@ class SampledEvaluator(CompilableEvaluator, SamplingEvaluator, ScreeningEvaluato
     @cached_property
     def _random_episodes(self) -> Floats:
         space = self._task.action_space
-        if self._is_compilable or not self._vector_environment:
+        # A table's evaluator must not compile a vector environment only for this.
+        if (self._is_compilable and isinstance(space, Discrete)) or not self._vector_environment:
             actor = RandomActor(space, self._masked)
             return self._sample_episodes(actor, self._environment, SCREENING_SIZE)
         episodes = run_parallel_episodes(

@@ -1,6 +1,9 @@
 """Describes a Gymnasium environment, which means constructing it."""
 
 import json
+import math
+import sys
+from contextlib import redirect_stdout
 from copy import deepcopy
 from functools import cache
 from typing import Any
@@ -11,17 +14,24 @@ from gymnasium.envs.toy_text import BlackjackEnv, CliffWalkingEnv, FrozenLakeEnv
 from msgspec.structs import replace
 
 from engine import InputError
+from engine.arrays import Floats
+from policies.core.code_errors import convert_exception
+from policies.core.flattening import MAX_BOX_SIZE, flatten_observation
 from policies.core.gym_arguments import EnvKwargs, decode_env_kwargs, encode_env_kwargs
 from policies.core.gym_description import (
     MAX_ACTIONS,
-    MAX_BOX_SIZE,
+    MAX_FINITE_DIMENSIONS,
+    MAX_TABLE_SIZE,
     BoxActions,
     BoxObservations,
     FiniteObservations,
     GymDescription,
 )
 from policies.gym.adapters import Env, get_env_parameters, make_env, report_env_errors
+from policies.gym.interface_check import check_interface, check_spaces
+from policies.gym.modules import import_modules
 from policies.gym.published_model import MODEL_SAMPLING_ENVS, is_true_model, read_model
+from policies.gym.spaces import list_simple_spaces
 
 UNBOUNDED = 1e6  # some environments write the largest float instead of infinity
 RANGE_SAMPLE_STEPS = 2000
@@ -37,23 +47,36 @@ _ACTION_NAMES: dict[type, tuple[str, ...]] = {
 
 def describe_environment(id: str, module: str, env_kwargs: EnvKwargs) -> GymDescription:
     """Describe the environment `id`, which `module` may register, as `env_kwargs` configure it."""
-    return _create_description(id, module, json.dumps(encode_env_kwargs(env_kwargs)))
+    with report_env_errors(id, {}):
+        version = import_modules(module)
+    kwargs_json = json.dumps(encode_env_kwargs(env_kwargs))
+    try:
+        with redirect_stdout(sys.stderr):  # standard output is for results, such as JSON
+            return _create_description(id, module, kwargs_json, version)
+    except InputError:
+        raise
+    except Exception as error:
+        raise convert_exception(error, f"while trying out {id}") from None
 
 
 @cache
-def _create_description(id: str, module: str, kwargs_json: str) -> GymDescription:
+def _create_description(id: str, module: str, kwargs_json: str, version: int) -> GymDescription:
     stored_kwargs = json.loads(kwargs_json)
     if env_kwargs := decode_env_kwargs(stored_kwargs):
         _check_parameters(id, module, env_kwargs)
         _check_behavior(id, module, env_kwargs)
     with make_env(id, module, decode_env_kwargs(stored_kwargs)) as env:
         assert env.spec
+        check_spaces(env.unwrapped)
+        actions = _describe_actions(env, id)
+        if not type(env.unwrapped).__module__.startswith("gymnasium."):
+            check_interface(env.unwrapped)
         # Arguments can change the rewards or the difficulty, for which the threshold was set.
         threshold = None if env_kwargs else env.spec.reward_threshold
         description = GymDescription(
             id=env.spec.id,  # with its version, if `id` has none
             observations=_describe_observations(env, id),
-            **_describe_actions(env, id),
+            **actions,
             max_steps=env.spec.max_episode_steps,
             reward_threshold=None if threshold is None else float(threshold),
             stored_kwargs=stored_kwargs,
@@ -108,8 +131,9 @@ def _check_behavior(id: str, module: str, env_kwargs: EnvKwargs) -> None:
                 "each instance differs, so training and evaluation would not share one; "
                 "give a fixed map or a seed"
             )
-        env.reset(seed=0)
-        env.step(env.action_space.sample())
+        if type(env.unwrapped).__module__.startswith("gymnasium."):  # a user's has its own check
+            env.reset(seed=0)
+            env.step(env.action_space.sample())
 
 
 def check_description(saved: GymDescription, module: str) -> None:
@@ -117,11 +141,12 @@ def check_description(saved: GymDescription, module: str) -> None:
 
     def get_layout(description: GymDescription) -> tuple[object, ...]:
         observations = description.observations
-        layout = (
-            len(observations.low) if isinstance(observations, BoxObservations) else observations
-        )
+        layout: object = observations
+        if isinstance(saved.observations, BoxObservations):  # which can stand for integers too
+            is_box = isinstance(observations, BoxObservations)
+            layout = len(observations.low if is_box else observations.sizes)  # type: ignore[union-attr]
         actions = len(description.action_names), description.first_action, description.box_actions
-        return layout, actions, description.model
+        return layout, actions, saved.model and description.model
 
     if get_layout(saved) != get_layout(describe_environment(saved.id, module, saved.env_kwargs)):
         raise InputError(f"the spaces or the model of {saved.id} differ from those of this run")
@@ -159,36 +184,61 @@ def _describe_actions(env: Env, id: str) -> dict[str, Any]:
 
 
 def _describe_observations(env: Env, id: str) -> FiniteObservations | BoxObservations:
-    space = env.observation_space
-    if isinstance(space, spaces.Box) and 0 < space.low.size <= MAX_BOX_SIZE:
-        return _describe_box(env, space)
-    if isinstance(space, spaces.MultiDiscrete):
-        sizes, starts = space.nvec.ravel().tolist(), space.start.ravel().tolist()
-        return FiniteObservations(tuple(sizes), tuple(starts))
-    parts: Any = space.spaces if isinstance(space, spaces.Tuple) else [space]
-    if not parts or not all(isinstance(part, spaces.Discrete) for part in parts):
-        raise InputError(
-            f"{id} has the observation space {_name_space(space)}; supported are Discrete, a Tuple "
-            f"of Discrete, MultiDiscrete, and a Box of at most {MAX_BOX_SIZE:,} values"
-        )
+    """Number the states if a table can hold them, and otherwise give the bounds of a network."""
+    space, actions = env.observation_space, env.action_space
+    low, high = (flatten_observation(_get_bound(space, end, id)).astype(float) for end in (0, 1))
+    if not 0 < len(low) <= MAX_BOX_SIZE:
+        raise InputError(f"{id} has {len(low):,} observed values; the limit is {MAX_BOX_SIZE:,}")
+    parts = list_simple_spaces(space)
+    is_countable = all(np.dtype(part.dtype).kind in "iub" for part in parts)
+    # A table has a column for each action. With continuous ones, a network takes states as one-hot.
+    max_count = MAX_TABLE_SIZE // actions.n if isinstance(actions, spaces.Discrete) else 1000
+    is_small = (
+        len(low) <= MAX_FINITE_DIMENSIONS and math.prod((high - low + 1).tolist()) <= max_count
+    )
+    if not (isinstance(space, spaces.Discrete) or (is_countable and is_small)):
+        return _describe_box(env, low, high)
     own, columns = env.unwrapped, 1
     if isinstance(own, FrozenLakeEnv | CliffWalkingEnv) and _has_own_spaces(env):
         columns = own.ncol if isinstance(own, FrozenLakeEnv) else own.shape[1]
-    sizes, starts = [int(part.n) for part in parts], [int(part.start) for part in parts]
-    return FiniteObservations(tuple(sizes), tuple(starts), columns)
+    sizes, starts = (tuple(map(int, each)) for each in (high - low + 1, low))
+    return FiniteObservations(sizes, starts, columns)
 
 
-def _describe_box(env: Env, space: spaces.Box) -> BoxObservations:
+def _get_bound(space: spaces.Space[Any], end: int, id: str) -> Any:
+    """Return the lowest observation of `space` if `end` is 0, and the highest if it is 1."""
+    match space:
+        case spaces.Box():
+            return space.high if end else space.low
+        case spaces.Discrete():
+            return space.start + end * (space.n - 1)
+        case spaces.MultiDiscrete():
+            return space.start + end * (space.nvec - 1)
+        case spaces.MultiBinary():
+            return np.full(space.shape, end)
+        case spaces.Tuple() | spaces.Dict() if parts := list_simple_spaces(space):
+            return [_get_bound(part, end, id) for part in parts]
+    raise InputError(
+        f"{id} has the observation space {_name_space(space)}; supported are Box, Discrete, "
+        "MultiDiscrete, MultiBinary, and a Dict or Tuple of those"
+    )
+
+
+def _describe_box(env: Env, low: Floats, high: Floats) -> BoxObservations:
     """A missing bound becomes the extreme of random play, widened by a quarter of the range."""
-    low, high = space.low.astype(float).ravel(), space.high.astype(float).ravel()
     if (low < -UNBOUNDED).any() or (high > UNBOUNDED).any():
         env.action_space.seed(0)
-        samples = [np.array(env.reset(seed=0)[0], float).ravel()]
+        observation, info = env.reset(seed=0)
+        samples = [flatten_observation(observation).astype(float)]
         for _ in range(RANGE_SAMPLE_STEPS):
-            observation, _, terminated, truncated, _ = env.step(env.action_space.sample())
-            samples.append(np.array(observation, float).ravel())
+            mask = (
+                info.get("action_mask") if isinstance(env.action_space, spaces.Discrete) else None
+            )
+            action = env.action_space.sample(None if mask is None else np.array(mask, np.int8))
+            observation, _, terminated, truncated, info = env.step(action)
+            samples.append(flatten_observation(observation).astype(float))
             if terminated or truncated:
-                env.reset()
+                info = env.reset()[1]
         margin = np.ptp(samples, axis=0) / 4
         low = np.where(low < -UNBOUNDED, np.min(samples, axis=0) - margin, low)
         high = np.where(high > UNBOUNDED, np.max(samples, axis=0) + margin, high)

@@ -1,4 +1,4 @@
-"""The model that an environment publishes as `P` and `initial_state_distrib`.
+"""The model that an environment publishes as `P`.
 
 Nothing obliges an environment to follow it: a wrapper can change rewards, and Taxi's fickle
 passenger is not in `P`. So it is used only after `is_true_model`.
@@ -12,12 +12,14 @@ import numpy as np
 from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 from gymnasium.wrappers import OrderEnforcing, TimeLimit
 
+from engine.arrays import Floats
 from engine.environments.tabular import TabularModel, get_start_distribution
 from engine.environments.tabular_task import Branch, create_model
 from policies.core.gym_description import GymDescription
 from policies.gym.adapters import Env, GymEnvironment
 
 CHECK_STEPS = 20_000
+START_SAMPLE_COUNT = 20_000
 MAX_STANDARD_ERRORS = 6  # between a sampled count and its expectation
 MODEL_SAMPLING_ENVS = (FrozenLakeEnv, CliffWalkingEnv, TaxiEnv)  # their `step` samples from `P`
 
@@ -40,7 +42,7 @@ def read_model(env: Env) -> TabularModel | None:
             ]
             for state in states
         ]
-        distribution = np.array(own.initial_state_distrib, float).reshape(len(states))
+        distribution = _find_start_distribution(own, states)
         model = create_model(branches, np.flatnonzero(distribution).tolist())
     except (AttributeError, LookupError, TypeError, ValueError):
         return None
@@ -49,6 +51,17 @@ def read_model(env: Env) -> TabularModel | None:
             return None
     weights = distribution[model.start_states]
     return model._replace(start_probabilities=weights) if np.ptp(weights) else model
+
+
+def _find_start_distribution(env: Any, states: range) -> Floats:
+    """Return the `initial_state_distrib` of Gymnasium's own classes, or else sample the starts."""
+    if hasattr(env, "initial_state_distrib"):
+        return np.array(env.initial_state_distrib, float).reshape(len(states))
+    env.reset(seed=0)
+    starts = Counter(states.index(int(env.reset()[0])) for _ in range(START_SAMPLE_COUNT))
+    if _is_likely_sample(starts, dict.fromkeys(starts, 1 / len(starts))):
+        starts = Counter(set(starts))  # a uniform choice is far likelier than a nearly uniform one
+    return np.array([starts[index] / starts.total() for index in range(len(states))])
 
 
 def is_true_model(model: TabularModel, env: Env, description: GymDescription) -> bool:

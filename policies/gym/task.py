@@ -1,11 +1,15 @@
 """Any Gymnasium environment as a task."""
 
 import re
+import weakref
 from collections.abc import Callable
+from contextlib import closing
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from engine.environments.interfaces import (
     Discrete,
@@ -41,7 +45,7 @@ class GymTask(Task):
         optional=True,
     )
     gym: GymDescription
-    module: str = ""  # what the user named in order to register the environment
+    module: str = ""  # the module or file that the user named in order to register the environment
 
     @property
     def max_steps(self) -> int:
@@ -76,7 +80,10 @@ class GymTask(Task):
     def model(self) -> TabularModel | None:
         from policies.gym.published_model import read_model
 
-        return read_model(self._make_env()) if self.gym.model else None
+        if not self.gym.model:
+            return None
+        with closing(self._make_env()) as env:
+            return read_model(env)
 
     def create_environment(self) -> Environment:
         """Return an environment that steps the model, which can be compiled, or else an adapter."""
@@ -88,33 +95,41 @@ class GymTask(Task):
     def create_vector_environment(self, count: int) -> VectorEnvironment | None:
         from policies.gym.adapters import make_vector_environment
 
-        return None if self.model else make_vector_environment(self._make_env(), self.gym, count)
+        if self.model or self.has_action_mask:
+            return None
+        with closing(self._make_env()) as env:
+            return make_vector_environment(env, self.gym, count)
 
     def get_remote_factory(self) -> Callable[[], Environment] | None:
         """Offer only Gymnasium's own classes, since a user's may depend on this process's state."""
         from policies.gym.adapters import create_adapter
 
-        spec = self._make_env(max_episode_steps=self.training_max_steps).spec
+        with closing(self._make_env(max_episode_steps=self.training_max_steps)) as env:
+            spec = env.spec
         is_built_in = spec and str(spec.entry_point).startswith("gymnasium.envs.")
         if not spec or not is_built_in or spec.additional_wrappers or self.model:
             return None
-        return partial(create_adapter, spec, self.gym)
+        return None if self.has_action_mask else partial(create_adapter, spec, self.gym)
 
-    def create_native_environment(self, max_steps: int) -> Environment:
-        """Return a faster adapter for `Box` vectors, which neither converts nor validates them."""
+    def create_native_environment(self, max_steps: int) -> Environment | None:
+        """Return an adapter whose states are the `Box`'s own vectors, unless actions are masked."""
         from policies.gym.adapters import NativeGymEnvironment
 
-        return NativeGymEnvironment(self._make_env(max_episode_steps=max_steps), self.gym)
+        if self.has_action_mask or isinstance(self.observation_space, Discrete):
+            return None
+        env = self._make_env(max_episode_steps=max_steps)
+        return _close_when_unused(NativeGymEnvironment(env, self.gym))
 
     def create_gym_spaces(self) -> tuple[Any, Any]:
         """Copies of the environment's own observation space and action space."""
-        env = self._make_env()
-        return deepcopy((env.observation_space, env.action_space))
+        with closing(self._make_env()) as env:
+            return deepcopy((env.observation_space, env.action_space))
 
     @cached_property
     def metadata(self) -> dict[str, Any]:
         """The environment's "render_modes" and "render_fps", with defaults if it omits them."""
-        own = self._make_env().metadata
+        with closing(self._make_env()) as env:
+            own = env.metadata
         return {"render_modes": own.get("render_modes") or (), "render_fps": own.get("render_fps")}
 
     def create_rendering_environment(self, mode: str = "ansi") -> "GymEnvironment":
@@ -123,9 +138,19 @@ class GymTask(Task):
         return self._create_adapter(render_mode=mode) if has_mode else self._create_adapter()
 
     def _create_adapter(self, **options: Any) -> "GymEnvironment":
-        from policies.gym.adapters import GymEnvironment
+        from policies.gym.adapters import GymEnvironment, MaskedGymEnvironment
 
-        return GymEnvironment(self._make_env(**options), self.gym)
+        adapter_class = MaskedGymEnvironment if self.has_action_mask else GymEnvironment
+        return _close_when_unused(adapter_class(self._make_env(**options), self.gym))
+
+    @cached_property
+    def has_action_mask(self) -> bool:
+        """Whether a reset reports legal actions. A model gives every action a result instead."""
+        if self.gym.model or self.gym.box_actions:
+            return False
+        with closing(self._make_env()) as env:
+            mask = env.reset(seed=0)[1].get("action_mask", ())
+        return np.shape(mask) == (self.action_count,)
 
     def _make_env(self, **options: Any) -> "Env":
         from policies.gym.adapters import make_env
@@ -134,3 +159,9 @@ class GymTask(Task):
         check_description(self.gym, self.module)
         options.setdefault("max_episode_steps", self.max_steps)
         return make_env(self.gym.id, self.module, self.gym.env_kwargs, **options)
+
+
+def _close_when_unused(adapter: "GymEnvironment") -> "GymEnvironment":
+    """Close the environment of `adapter` once nothing refers to that, or else at exit."""
+    weakref.finalize(adapter, adapter.env.close)
+    return adapter

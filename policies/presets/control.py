@@ -11,12 +11,13 @@ PENDULUM = {
         "ppo",
         dict(
             SHORT_RUN,
-            steps=53_248,
+            steps=49_152,
             max_moves=85,  # a swing-up takes about 50 steps, and more starts teach more of them
             learning_rate=0.028,
             discount=0.96,
             trace_decay=0.83,
-            entropy_weight=0.04,
+            entropy_weight=0.03,
+            noise_correlation=0.6,
             clip=0.15,
             parallel=128,
             rollout_length=16,

@@ -10,6 +10,7 @@ from time import monotonic
 import numpy as np
 
 from engine import InputError
+from policies.core.code_errors import AgentInterrupted, UserCodeError, format_traceback
 from policies.core.interfaces import ObservableLearner
 from policies.processes.child_process import poll_connection
 from policies.runs.run import Run
@@ -32,7 +33,6 @@ from policies.training.messages import (
     WorkerWarm,
 )
 from policies.training.trainer import Trainer
-from policies.user_code.errors import AgentError, AgentInterrupted, format_traceback
 from policies.user_code.isolation import AgentChannel
 
 REPORT_INTERVAL_SECONDS = 0.1
@@ -76,7 +76,7 @@ def _run_job(
     try:
         with lock_file(path):
             return _JobRunner(connection, send, job, path).run_job(commands)
-    except AgentError as error:
+    except UserCodeError as error:
         return JobFailed(str(error), error.traceback)
     except AgentInterrupted:
         return JobFailed(CANCELLED_BEFORE_START)
@@ -110,7 +110,7 @@ class _JobRunner:
     def _train_and_save(self, pending_commands: list[WorkerCommand]) -> Run | None:
         try:
             self._train_until_stopped(pending_commands)
-        except AgentError:
+        except UserCodeError:
             raise  # saving would call the agent again
         except Exception:  # such as when the parent has died
             self._save_run()
@@ -158,7 +158,7 @@ class _JobRunner:
     def _apply_command(self, command: WorkerCommand) -> None:
         try:
             self._execute_command(command)
-        except AgentError:
+        except UserCodeError:
             raise
         except InputError as error:
             self._command_errors.append(str(error))

@@ -14,8 +14,8 @@ from numpy.random import Generator
 
 from engine import InputError
 from engine.arrays import Floats
+from policies.core.code_errors import UserCodeError, convert_exception
 from policies.user_code.copying import copy_agent
-from policies.user_code.errors import AgentError, convert_exception
 from policies.user_code.global_generators import preserve_global_generators
 from policies.user_code.importer import hide_arguments
 from policies.user_code.output import OutputBuffer
@@ -24,7 +24,7 @@ from policies.user_code.output import OutputBuffer
 class AgentAdapter:
     """Wraps a user's agent. Observations are the agent's own, and actions are numbered from 0.
 
-    Each method raises `AgentError` if the agent raises an exception or returns an invalid result.
+    Each method raises `UserCodeError` if the agent raises, or returns an invalid result.
     """
 
     def __init__(
@@ -58,7 +58,7 @@ class AgentAdapter:
         except TypeError:
             action = -1
         if not 0 <= action < self.action_count:
-            raise AgentError(
+            raise UserCodeError(
                 f"illegal action: {_format_selection(observation, greedy)} returned "
                 f"{_format_value(result, shows_type=True)}; an action is an integer from "
                 f"{self.first_action} to {self.first_action + self.action_count - 1}"
@@ -95,7 +95,7 @@ class AgentAdapter:
             call = _format_update(
                 observation, action, reward, next_observation, terminated, truncated
             )
-            raise AgentError(f"{call} returned {_name_nonfinite(td_error)} as its TD error")
+            raise UserCodeError(f"{call} returned {_name_nonfinite(td_error)} as its TD error")
         return td_error
 
     def get_action_values(self, observation: Any) -> Floats:
@@ -114,7 +114,7 @@ class AgentAdapter:
             problem = f"{_name_nonfinite(values)}: {_format_value(values)}"
         else:
             return values
-        raise AgentError(f"get_action_values({_format_value(observation)}) returned {problem}")
+        raise UserCodeError(f"get_action_values({_format_value(observation)}) returned {problem}")
 
     def set_attribute(self, name: str, value: float) -> None:
         try:
@@ -151,7 +151,7 @@ class AgentAdapter:
                 redirect_stderr(output),
             ):
                 yield adapter
-        except AgentError:
+        except UserCodeError:
             print(output.getvalue(), end="")
             raise
 

@@ -19,7 +19,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from policies.user_code.errors import AgentError
+from policies.core.code_errors import UserCodeError
 from policies.user_code.importer import PROJECT_PACKAGES, get_user_modules
 
 _PROTOCOL = pickle.HIGHEST_PROTOCOL
@@ -37,7 +37,7 @@ def copy_agent(instance: object) -> Iterator[Any]:
     try:
         instance_copy, variables = copier.copy_state(instance, list(modules.values()))
     except Exception as error:
-        raise AgentError(
+        raise UserCodeError(
             f"the agent cannot be copied for evaluation: {type(error).__name__}: {error}"
         ) from error
     with ExitStack() as stack:

@@ -11,8 +11,8 @@ import numpy as np
 
 from engine.settings import SettingSpec, Value
 from policies.components.hyperparameters import define_discount, define_epsilon, define_step_size
+from policies.core.code_errors import UserCodeError
 from policies.core.specs import AgentSource, UserAgent
-from policies.user_code.errors import AgentError
 from policies.user_code.process import LOAD_TIMEOUT_SECONDS, IsolatedProcess
 from policies.user_code.source import create_source
 
@@ -98,7 +98,7 @@ def list_parameters(agent_class: type, source_name: str) -> list[inspect.Paramet
     try:
         inspect.signature(agent_class).bind("observation_space", "action_space", "rng")
     except (TypeError, ValueError) as error:
-        raise AgentError(
+        raise UserCodeError(
             f"{source_name}: __init__ must take (self, observation_space, action_space, rng), "
             f"and any further parameter needs a default: {error}"
         ) from None

@@ -17,7 +17,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from policies.user_code.errors import AgentError
+from policies.core.code_errors import UserCodeError
 from policies.user_code.global_generators import seed_torch_on_import
 
 MODULE_NAME = "user_agent"
@@ -102,7 +102,7 @@ class _Importer(MetaPathFinder, Loader):
         try:
             text = decode_source(code)
         except (SyntaxError, UnicodeDecodeError):
-            raise AgentError(
+            raise UserCodeError(
                 f"{Path(file_name).name} is not UTF-8 text; save it with the encoding UTF-8"
             ) from None
         linecache.cache[file_name] = len(code), None, text.splitlines(keepends=True), file_name

@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 from threading import RLock, Thread
 from types import FrameType
 
-from policies.user_code.errors import AgentInterrupted
+from policies.core.code_errors import AgentInterrupted
 from policies.user_code.output import AgentOutput, OutputBuffer
 
 FLUSH_INTERVAL_SECONDS = 0.1

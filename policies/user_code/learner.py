@@ -22,6 +22,7 @@ from policies.core.model import Parameters
 from policies.core.policy import Policy
 from policies.core.specs import UserAgent
 from policies.core.update_trace import Equation, StepScene, TracedStep, UpdateTrace
+from policies.gym.spaces import has_large_image
 from policies.models.agent_snapshots import CurvesOnly
 from policies.models.arms import Arms
 from policies.user_code.adapter import AgentAdapter
@@ -185,6 +186,6 @@ class UserLearner(AgentLearner):
     def create_preview(self) -> Policy | None:
         """Sample a `Box` task's agent on a grid for views to draw, since its policy cannot act."""
         space = self._task.observation_space
-        if isinstance(space, Box):
+        if isinstance(space, Box) and not has_large_image(self.spaces.observation_space):
             return create_grid_policy(self.adapter, self.spaces, space)
         return None

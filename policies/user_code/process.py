@@ -6,14 +6,14 @@ from multiprocessing.connection import Connection
 from typing import Generic, TypeVar
 
 from engine import InputError
-from policies.processes.child_process import ChildProcess, ProcessExited
-from policies.user_code.errors import (
-    AgentError,
+from policies.core.code_errors import (
     AgentInterrupted,
+    UserCodeError,
     convert_exception,
     format_traceback,
     locate_exception,
 )
+from policies.processes.child_process import ChildProcess, ProcessExited
 from policies.user_code.isolation import AgentChannel
 from policies.user_code.output import AgentOutput, OutputBuffer
 
@@ -37,7 +37,7 @@ class IsolatedProcess(Generic[Result]):
     ) -> None:
         """Run `generate_results` until an error, the timeout, or a result that `is_final`."""
         self.result: Result | None = None  # the latest, which stays after `kill` or an error
-        self.error: AgentError | None = None
+        self.error: UserCodeError | None = None
         self.output = OutputBuffer()
         self._timeout_seconds, self._is_final = timeout_seconds, is_final
         self._timeout_message = f"timeout: it did not finish in {timeout_seconds:g} seconds"
@@ -61,8 +61,8 @@ class IsolatedProcess(Generic[Result]):
                 self.output.write(message.text)
             elif isinstance(message, ProcessExited):
                 is_timeout = self._child.is_interrupted
-                self.error = AgentError(self._timeout_message if is_timeout else PROCESS_DIED)
-            elif isinstance(message, AgentError):
+                self.error = UserCodeError(self._timeout_message if is_timeout else PROCESS_DIED)
+            elif isinstance(message, UserCodeError):
                 self.error = message
                 self.kill()
             else:
@@ -91,9 +91,9 @@ def _send_results(
         for result in generate_results():
             channel.send(result)
     except InputError as error:
-        channel.send(error if isinstance(error, AgentError) else AgentError(str(error)))
+        channel.send(error if isinstance(error, UserCodeError) else UserCodeError(str(error)))
     except AgentInterrupted as error:
         message = f"{locate_exception(error)}{timeout_message}; is this an endless loop?"
-        channel.send(AgentError(message, format_traceback(error)))
+        channel.send(UserCodeError(message, format_traceback(error)))
     except BaseException as error:  # such as a KeyboardInterrupt that the agent raised
         channel.send(convert_exception(error, "while it ran"))

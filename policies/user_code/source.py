@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Self
 
 from engine import InputError
+from policies.core.code_errors import UserCodeError, convert_exception
 from policies.core.files import decode_file_name, read_limited, wrap_file_errors
 from policies.core.specs import AgentSource
-from policies.user_code.errors import AgentError, convert_exception
 from policies.user_code.importer import MODULE_NAME, get_helper_code, run_file
 
 MAX_BYTES = 1024 * 1024
@@ -60,7 +60,7 @@ class AgentFile:
                 if isinstance(value, type) and value.__module__ == MODULE_NAME
             ]
             hint = f"; rename {' or '.join(names[:5])}" if names else ""
-            raise AgentError(f"{self.name} defines no class named Agent{hint}")
+            raise UserCodeError(f"{self.name} defines no class named Agent{hint}")
         return _validate_class(agent_class, self.name)
 
 
@@ -101,7 +101,7 @@ def create_source(agent: object) -> AgentSource:
 def _validate_class(agent_class: type, source_name: str) -> type:
     for method, parameters in REQUIRED_METHODS.items():
         if not callable(getattr(agent_class, method, None)):
-            raise AgentError(
+            raise UserCodeError(
                 f"{source_name}: the class {agent_class.__name__} has no method "
                 f"{method}(self, {parameters})"
             )

@@ -1,6 +1,8 @@
 """A task as a user's agent sees it: Gymnasium's spaces, and the environment's own observations."""
 
 from collections.abc import Callable
+from functools import partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +10,7 @@ from gymnasium import spaces
 
 from engine.environments.bandit import BanditTask
 from engine.environments.interfaces import Discrete, Environment, Observation, Task
+from policies.gym.spaces import has_large_image, restore_observation
 from policies.gym.task import GymTask
 
 
@@ -19,8 +22,7 @@ class AgentSpaces(NamedTuple):
     def create_native_environment(self, task: Task, max_steps: int) -> Environment | None:
         """Create an environment of `task` whose states need no conversion, or return None."""
         space = self.observation_space
-        is_vector = isinstance(space, spaces.Box) and len(space.shape) == 1
-        if isinstance(task, GymTask) and is_vector:
+        if isinstance(task, GymTask) and isinstance(space, spaces.Box) and len(space.shape) == 1:
             return task.create_native_environment(max_steps)
         return None
 
@@ -40,17 +42,14 @@ def create_agent_spaces(task: Task) -> AgentSpaces:
 
 
 def _create_converter(task: Task, space: spaces.Space[Any]) -> Callable[[Observation], Any]:
-    dtype, shape = space.dtype, space.shape or ()
-    if isinstance(space, spaces.Box):
-        if len(shape) == 1:
-            return lambda state: np.asarray(state, dtype)
-        return lambda state: np.array(state, dtype).reshape(shape)
+    if has_large_image(space):
+        return attrgetter("original")
+    if not isinstance(task.observation_space, Discrete):
+        return partial(restore_observation, space)
     if not isinstance(task, GymTask):
         return int
     finite: Any = task.gym.observations
     decoded = [finite.decode_state(state) for state in range(finite.space.n)]
-    if isinstance(space, spaces.MultiDiscrete):
-        return lambda state: np.array(decoded[state], dtype).reshape(shape)
-    if isinstance(space, spaces.Tuple) and len(space) == 1:
-        return lambda state: (decoded[state],)
-    return decoded.__getitem__
+    if isinstance(space, spaces.Discrete):
+        return decoded.__getitem__
+    return lambda state: restore_observation(space, np.ravel(decoded[state]))

@@ -6,9 +6,9 @@ from types import ModuleType
 
 import pytest
 
+from policies.core.code_errors import UserCodeError
 from policies.training import train
 from policies.training.sweep import run_sweep
-from policies.user_code.errors import AgentError
 from policies.user_code.source import AgentFile
 
 AGENT = """
@@ -143,7 +143,7 @@ def test_a_file_that_parses_arguments_gets_its_defaults(monkeypatch):
 def test_a_file_that_is_not_utf8_is_named(name, encoding):
     write_files({"a.py": format_agent("import helper"), "helper.py": "\n\n"})
     Path(name).write_text(Path(name).read_text() + "# café", encoding)
-    with pytest.raises(AgentError, match=rf"^{name} is not UTF-8 text; save it"):
+    with pytest.raises(UserCodeError, match=rf"^{name} is not UTF-8 text; save it"):
         create_agent("a.py")
 
 
@@ -154,7 +154,7 @@ def test_a_byte_order_mark_is_accepted():
 
 def test_a_traceback_through_an_import_has_only_the_users_frames():
     write_files({"a.py": format_agent("import engine"), "engine.py": "1 // 0"})
-    with pytest.raises(AgentError, match=r"a\.py, line 2: ZeroDivisionError") as raised:
+    with pytest.raises(UserCodeError, match=r"a\.py, line 2: ZeroDivisionError") as raised:
         create_agent("a.py")
     lines = [line for line in raised.value.traceback.splitlines() if "File" in line]
     assert [Path(line.split('"')[1]).name for line in lines] == ["a.py", "engine.py"]

@@ -7,10 +7,10 @@ import gymnasium
 import numpy as np
 import pytest
 
+from policies.core.code_errors import UserCodeError
 from policies.evaluation.sampled import SampleSize
 from policies.training import train
 from policies.training.trainer import Trainer
-from policies.user_code.errors import AgentError
 from tests.policies.test_user_agents import FirstAction, create_job, write_agent
 
 AGENT = """
@@ -212,7 +212,7 @@ def test_a_generator_object_is_never_advanced_by_evaluation():
         return train("cliff-walking", write_agent(code), episodes=1, max_moves=3)
 
     assert train_with("draw = 0 if greedy else next(self.g)").agent.draws == [0, 1, 2]
-    with pytest.raises(AgentError, match=r"line 12: .* cannot copy a generator"):
+    with pytest.raises(UserCodeError, match=r"line 12: .* cannot copy a generator"):
         train_with("draw = next(self.g)")
 
 

@@ -114,11 +114,7 @@ def test_a_state_dict_takes_the_activation_that_plays_best(name, bias):
 
 
 def create_mlp(activation, *widths):
-    layers = [
-        each
-        for pair in pairwise(widths)
-        for each in (nn.Linear(*pair), activation())
-    ]
+    layers = [each for pair in pairwise(widths) for each in (nn.Linear(*pair), activation())]
     return nn.Sequential(*layers[:-1])
 
 

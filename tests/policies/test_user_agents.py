@@ -7,6 +7,7 @@ import pytest
 
 from engine import InputError
 from policies import load
+from policies.core.code_errors import UserCodeError
 from policies.core.metrics import OUTCOME_METRICS
 from policies.evaluation.sampled import SampleSize
 from policies.policy_file import read_run, write_run
@@ -18,7 +19,6 @@ from policies.training.pool import AGENT_KILLED, WorkerPool
 from policies.training.sweep import run_sweep
 from policies.training.trainer import Trainer
 from policies.user_code.definition import inspect_agent
-from policies.user_code.errors import AgentError
 from policies.user_code.output import MAX_CHARACTERS, OutputBuffer
 from policies.user_code.source import create_source
 from tests.policies.exercises.solutions import ARRAY_SOLUTIONS, DICT_SOLUTIONS
@@ -198,12 +198,12 @@ def test_a_sweep_takes_a_class():
     ],
 )
 def test_a_fault_is_named(old, new, message):
-    with pytest.raises(AgentError, match=message):
+    with pytest.raises(UserCodeError, match=message):
         train("cliff-walking", write_agent(Q_LEARNING.replace(old, new)), episodes=2)
 
 
 def test_a_traceback_has_only_the_users_frames():
-    with pytest.raises(AgentError) as raised:
+    with pytest.raises(UserCodeError) as raised:
         train("cliff-walking", write_agent(Q_LEARNING.replace("return error", "return 1 // 0")))
     lines = raised.value.traceback.splitlines()
     assert [line.rpartition("/")[2] for line in lines if "File" in line] == [

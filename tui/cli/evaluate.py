@@ -1,10 +1,12 @@
 """The commands that evaluate a saved policy."""
 
+import sys
+from contextlib import redirect_stdout
 from functools import singledispatch
 
 import click
 
-from engine import Maze
+from engine import InputError, Maze
 from engine.environments.maze import MazeTask
 from engine.mazes.cells import ACTIONS
 from engine.mazes.rollout import Step, format_actions, get_outcome
@@ -14,6 +16,7 @@ from policies.core.metrics import is_score_at_odds
 from policies.core.policy import Policy
 from policies.mazes.evaluator import create_maze_evaluator
 from policies.mazes.policy import MazePolicy
+from policies.registry import find_environment
 from policies.runs.maze_runs import create_maze_task, get_maze_policy, get_mode
 from policies.runs.run import RunInfo
 from policies.storage.run_store import find_run
@@ -28,12 +31,23 @@ from tui.formats import format_count, format_percent
     "eval", epilog=format_examples("eval maze.safetensors", "eval table.safetensors --json")
 )
 @click.argument("policy")
+@click.option(
+    "--environment",
+    metavar="FILE.py",
+    help="The file or gym:MODULE:ID of your own environment, which a saved run does not hold.",
+)
 @json_option
-def evaluate_policy(policy: str, as_json: bool) -> None:
+def evaluate_policy(policy: str, environment: str | None, as_json: bool) -> None:
     """Evaluate a greedy policy, exactly where possible. POLICY is a file or a run's name."""
     run = find_run(policy)
-    evaluator = run.info.environment_spec.create_evaluator(run.info.create_task())
-    metrics = evaluator.evaluate_policy(run.policy)
+    if (
+        environment
+        and (named := find_environment(environment, run.info.env_kwargs)).id != run.info.environment
+    ):
+        raise InputError(f"{policy} is a run of {run.info.environment}, and not of {named.id}")
+    with redirect_stdout(sys.stderr):  # for what a user's environment prints
+        evaluator = run.info.environment_spec.create_evaluator(run.info.create_task())
+        metrics = evaluator.evaluate_policy(run.policy)
     data, lines = _report_details(run.policy, run.info, metrics.get("score"))
     lines.insert(0 if is_score_at_odds(metrics) else len(lines), describe_policy(metrics))
     print_result(

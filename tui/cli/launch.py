@@ -8,9 +8,8 @@ import click
 from engine import InputError
 from engine.mazes.gallery import GALLERY
 from policies.core.files import wrap_file_errors
-from policies.core.gym_description import PREFIX as GYM_PREFIX
 from policies.policy_file import is_policy_file
-from policies.registry import ENVIRONMENTS, find_environment, list_games
+from policies.registry import find_environment, is_environment_name, list_games
 from policies.storage.run_store import SUFFIX, find_best_run, find_run, find_run_path
 from tui.cli.app_runner import open_app
 from tui.cli.games import find_game_run
@@ -64,7 +63,7 @@ def create_watch_request(
     maze = target
     if target and not legend and _is_environment(target):
         if policy:
-            return NavigationRequest.from_run(find_run(policy, target))
+            return NavigationRequest.from_run(find_run(policy, find_environment(target).id))
         return NavigationRequest.from_environment(find_environment(target), find_best_run)
     if target and _is_run(target):
         if policy:
@@ -83,8 +82,8 @@ def create_watch_request(
 
 
 def _is_environment(name: str) -> bool:
-    is_id = name in ENVIRONMENTS or name.startswith(GYM_PREFIX)
-    return is_id and not os.path.isfile(name)  # noqa: PTH113 (pathlib's raises on a long name)
+    is_other_file = os.path.isfile(name) and not name.endswith(".py")  # noqa: PTH113 (pathlib's raises on a long name)
+    return is_environment_name(name) and not is_other_file
 
 
 def _is_run(name: str) -> bool:

@@ -75,15 +75,16 @@ def train_agent(
 ) -> int:
     """Train an agent and save its policy.
 
-    ENVIRONMENT is one of those that `rlbook-tui list` shows, such as maze or tictactoe. A recipe
-    is an algorithm with default settings, and takes only the settings that apply to it.
+    ENVIRONMENT is one of those that `rlbook-tui list` shows, such as maze or tictactoe; or
+    FILE.py[:CLASS], which runs your own Gymnasium environment. A recipe is an algorithm with
+    default settings, and takes only the settings that apply to it.
     """
     if recipe and agent:
         raise InputError("give either --recipe or --agent; `sweep` compares the two")
     (choice,) = resolve_recipes([agent or recipe or ""])
     spec = find_environment(environment, env_kwargs)
     job = create_job(spec, choice, read_maze_argument(maze, legend), setting_arguments)
-    input_paths = [*list_agent_paths(), *([Path(maze)] if maze else [])]
+    input_paths = [*list_agent_paths(), *map(Path, filter(None, (maze, spec.gym_module)))]
     if not seeds:
         path = resolve_policy_path(out, job.name)
         destination = plan_destination(path, input_paths, force)

@@ -1,12 +1,14 @@
 """Running the jobs of the `train` command, and reporting their results."""
 
+import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stdout
 from statistics import median
 from threading import Event
 from typing import Any, NamedTuple
 
 from engine.environments.interfaces import BaseTask
+from policies.core.code_errors import UserCodeError
 from policies.core.metrics import (
     Row,
     get_outcome_counts,
@@ -22,7 +24,6 @@ from policies.training.job import Job
 from policies.training.messages import CANCELLED_BEFORE_START, JobFailed, JobFinished
 from policies.training.pool import AGENT_KILLED, WORKER_DIED, WorkerPool
 from policies.training.trainer import Trainer
-from policies.user_code.errors import AgentError
 from tui.cli.agent_output import MAX_CHARACTERS, OutputRelay
 from tui.cli.destinations import Destination, SaveResult, commit_run, reserve_destination
 from tui.cli.output import (
@@ -61,7 +62,8 @@ def train_one(job: Job, destination: Destination, as_json: bool) -> ExitStatus:
     if job.recipe.agent:
         outcome = _train_in_workers([job], [destination])
     else:
-        outcome = _train_in_this_process(job, destination)
+        with redirect_stdout(sys.stderr):  # for what a user's environment prints
+            outcome = _train_in_this_process(job, destination)
     status = _report_problems(outcome)
     for result in outcome.results:
         if result.save.path:
@@ -217,7 +219,7 @@ def _report_problems(outcome: _Outcome) -> ExitStatus:
     results, failures, was_interrupted = outcome
     has_died = any(each.cause.startswith((WORKER_DIED, AGENT_KILLED)) for each in failures)
     if failures and not results and not has_died:  # every worker refused its job
-        raise AgentError(failures[0].cause, failures[0].traceback)
+        raise UserCodeError(failures[0].cause, failures[0].traceback)
     for failure in failures:
         print_text(failure.traceback)
         print_error(failure.cause)

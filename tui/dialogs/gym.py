@@ -7,7 +7,7 @@ from engine import InputError
 from policies.core.gym_arguments import EnvKwargs, format_env_kwargs, parse_env_kwargs_line
 from policies.core.gym_description import PREFIX
 from policies.core.specs import EnvironmentSpec
-from policies.registry import find_environment
+from policies.registry import ENVIRONMENTS, find_environment, is_environment_name
 from tui.dialogs.dialog import Callback, Prompt
 from tui.services import AppServices
 
@@ -20,9 +20,10 @@ def ask_gym_id(
     def submit_texts(id_text: str, arguments: str) -> Callback:
         if not (gym_id := id_text.strip().removeprefix(PREFIX)):
             raise InputError("type an id, such as LunarLander-v3")
-        return submit(PREFIX + gym_id, parse_env_kwargs_line(arguments))
+        is_file = gym_id not in ENVIRONMENTS and is_environment_name(gym_id)
+        return submit(gym_id if is_file else PREFIX + gym_id, parse_env_kwargs_line(arguments))
 
-    id_label = "Its id, such as Taxi-v4; MODULE:ID imports a module first"
+    id_label = "Its id, such as Taxi-v4; or MODULE:ID or FILE.py, which runs your code"
     arguments_label = "Any arguments, such as is_slippery=False map_name=8x8"
     app.push_screen(
         Prompt(

@@ -12,18 +12,18 @@ from threading import Event, Thread
 from time import process_time
 
 from engine import InputError
+from policies.core.code_errors import (
+    AgentInterrupted,
+    UserCodeError,
+    format_traceback,
+    locate_exception,
+)
 from policies.core.files import decode_file_name, write_atomically
 from policies.course.exercises.catalog import Exercise
 from policies.course.exercises.result import CheckResult
 from policies.storage.csv_export import encode_csv, escape_formula
 from policies.storage.output_paths import FileKind
 from policies.training.pool import count_usable_cores
-from policies.user_code.errors import (
-    AgentError,
-    AgentInterrupted,
-    format_traceback,
-    locate_exception,
-)
 from policies.user_code.process import IsolatedProcess
 from policies.user_code.source import AgentFile
 
@@ -38,7 +38,7 @@ POLL_INTERVAL_SECONDS = 0.05
 
 @contextmanager
 def limit_cpu_time(seconds: float) -> Iterator[Callable[[], None]]:
-    """Raise `AgentError` after `seconds` of CPU time. Yield a function that restarts the timer.
+    """Raise `UserCodeError` after `seconds` of CPU time. Yield a function that restarts the timer.
 
     Use it only within an `IsolatedProcess`, where SIGTERM interrupts the agent.
     """
@@ -59,7 +59,7 @@ def limit_cpu_time(seconds: float) -> Iterator[Callable[[], None]]:
     except AgentInterrupted as error:
         if process_time() <= deadline:  # the parent's limit on wall time expired
             raise
-        raise AgentError(
+        raise UserCodeError(
             f"{locate_exception(error)}timeout: it did not finish in {seconds:g} seconds of CPU "
             "time; is this an endless loop?",
             format_traceback(error),

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from pkgutil import resolve_name
 
+from policies.core.code_errors import UserCodeError
 from policies.core.specs import AgentSource
 from policies.course.exercises.catalog import Exercise
 from policies.course.exercises.result import CheckResult, Mistake
 from policies.course.exercises.submission import Submission
-from policies.user_code.errors import AgentError
 
 
 def judge_agent(
@@ -17,7 +17,7 @@ def judge_agent(
     """Run the code in `source`, with no timeout. Call `on_trial_start` before each trial."""
     try:
         submission = Submission(source, on_trial_start)
-    except AgentError as error:
+    except UserCodeError as error:
         return CheckResult(False, str(error), traceback=error.traceback)
     result = _run_check(exercise, submission)
     if not result.passed and submission.has_swapped_parameters():
@@ -30,6 +30,6 @@ def judge_agent(
 def _run_check(exercise: Exercise, submission: Submission) -> CheckResult:
     try:
         result: CheckResult | None = resolve_name(f"{__package__}.{exercise.check}")(submission)
-    except AgentError as error:
+    except UserCodeError as error:
         return CheckResult(False, str(error), traceback=error.traceback)
     return result or CheckResult(True, "Its updates and its selection of actions are correct.")

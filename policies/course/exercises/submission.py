@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from typing import Any
 
+from policies.core.code_errors import UserCodeError
 from policies.core.specs import AgentSource
 from policies.course.exercises.recording import Recording, record_agent
 from policies.course.exercises.trials import Trial
 from policies.user_code.definition import list_parameters
-from policies.user_code.errors import AgentError
 from policies.user_code.output import OutputBuffer
 
 TD_PARAMETERS = "step_size", "discount", "epsilon"
@@ -22,7 +22,7 @@ class Submission:
         self._source, self._on_trial_start = source, on_trial_start
         self._class = agent_class = source.load_class()
         if not callable(getattr(agent_class, "get_action_values", None)):
-            raise AgentError(
+            raise UserCodeError(
                 f"{source.name}: the class has no method get_action_values(self, observation), "
                 "through which the check reads its values"
             )
@@ -55,7 +55,7 @@ class Submission:
             if parameter := self.find_parameter(name):
                 arguments[parameter] = value
             elif name not in optional:
-                raise AgentError(
+                raise UserCodeError(
                     f"{self._source.name}: __init__ has no keyword argument {name}, "
                     "which the check must set"
                 )
@@ -69,8 +69,8 @@ class Submission:
             agent_class = _swap_update_arguments(agent_class)
         try:
             return record_agent(agent_class, arguments, trial, context)
-        except AgentError as error:
-            raise AgentError(f"{error}\nThis was {context}.", error.traceback) from error
+        except UserCodeError as error:
+            raise UserCodeError(f"{error}\nThis was {context}.", error.traceback) from error
 
 
 def _swap_update_arguments(agent_class: Any) -> type:

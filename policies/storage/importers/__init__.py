@@ -99,7 +99,7 @@ def _select_importer(
     container, notes = read_container(data), list[str]()
     if container and container.gym_id:
         environment = _find_named_environment(container, environment, notes)
-    return environment and partial(_import_q_table, environment=environment, notes=notes)
+    return partial(_import_q_table, environment=environment, notes=notes) if environment else None
 
 
 def _find_named_environment(

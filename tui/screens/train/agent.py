@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from policies.core.code_errors import INTERRUPTION_HEADING
 from policies.core.specs import UserAgent
 from policies.training.messages import CANCELLED_BEFORE_START, JobFailed
 from policies.training.pool import JobHandle
 from policies.user_code.definition import start_inspection
-from policies.user_code.errors import INTERRUPTION_HEADING
 from policies.user_code.process import IsolatedProcess
 from policies.user_code.source import AgentFile
 from tui.screens.shared.page import Page

@@ -141,7 +141,7 @@ class EpisodeSession(Playback[Transition]):
 
         self._task.cancel()
         self.episode = self.agent_episode = None
-        self._requested_index, self._keys = 0, self.view and KeyActions(self.view)
+        self._requested_index, self._keys = 0, KeyActions(self.view) if self.view else None
         self.autoplay &= not self.is_manual  # the user's first key starts the clock
         run, checkpoint = self.agent.run, self.agent.checkpoint
         if not (self.view and run and checkpoint) or self.agent.handle:
