@@ -150,7 +150,7 @@ class GymTask(Task):
             return False
         with closing(self._make_env()) as env:
             mask = env.reset(seed=0)[1].get("action_mask", ())
-        return np.shape(mask) == (self.action_count,)
+        return bool(np.shape(mask) == (self.action_count,))
 
     def _make_env(self, **options: Any) -> "Env":
         from policies.gym.adapters import make_env

@@ -1,6 +1,6 @@
 """What passes between a worker process and the program that started it. All plain data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from engine.arrays import Floats
@@ -64,6 +64,7 @@ class ProgressReport:
 class JobFinished:
     run: Run
     save_error: str | None
+    hints: Sequence[str] = ()  # on why the run has not learned
 
 
 @dataclass(frozen=True)

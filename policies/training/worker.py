@@ -17,6 +17,7 @@ from policies.runs.run import Run
 from policies.storage.locks import lock_file
 from policies.storage.run_store import with_name
 from policies.training.autosave import Autosave
+from policies.training.hints import find_hints
 from policies.training.job import Job
 from policies.training.messages import (
     CANCELLED_BEFORE_START,
@@ -105,7 +106,8 @@ class _JobRunner:
             run = self._save_run()
         if run is None:
             return JobFailed(CANCELLED_BEFORE_START)
-        return JobFinished(with_name(run, self._path.stem), self._autosave.error)
+        hints = find_hints(self._trainer, run)
+        return JobFinished(with_name(run, self._path.stem), self._autosave.error, hints)
 
     def _train_and_save(self, pending_commands: list[WorkerCommand]) -> Run | None:
         try:

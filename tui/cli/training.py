@@ -20,6 +20,7 @@ from policies.core.metrics import (
 from policies.runs.run import Run, StopReason
 from policies.storage.locks import lock_file
 from policies.training.autosave import Autosave
+from policies.training.hints import find_hints
 from policies.training.job import Job
 from policies.training.messages import CANCELLED_BEFORE_START, JobFailed, JobFinished
 from policies.training.pool import AGENT_KILLED, WORKER_DIED, WorkerPool
@@ -50,6 +51,7 @@ class _JobResult(NamedTuple):
     run: Run
     destination: Destination
     save: SaveResult
+    hints: Sequence[str]
 
 
 class _Outcome(NamedTuple):
@@ -71,6 +73,7 @@ def train_one(job: Job, destination: Destination, as_json: bool) -> ExitStatus:
                 f"{_format_status(job, get_row(result.run.metrics, -1))}, "
                 f"in {format_duration(result.run.info.seconds)}",
                 describe_policy(result.run.info.evaluation),
+                *(f"Hint: {hint}" for hint in result.hints),
                 f"Saved {result.save.path}",
             ]
             print_result(as_json, _summarize_result(result), lines)
@@ -109,7 +112,8 @@ def _train_in_this_process(job: Job, destination: Destination) -> _Outcome:
             finally:
                 finished = JobFinished(autosave.save_run(), autosave.error)
                 autosave_lock.close()  # `commit_run` may delete the autosave
-                result = _JobResult(finished.run, destination, commit_run(finished, destination))
+                save = commit_run(finished, destination)
+    result = _JobResult(finished.run, destination, save, find_hints(trainer, finished.run))
     return _Outcome([result], [], interrupted.is_set())
 
 
@@ -141,9 +145,9 @@ def _train_in_workers(jobs: Sequence[Job], destinations: Sequence[Destination]) 
         finally:
             pool.close()
             results = [
-                _JobResult(handle.result.run, destination, commit_run(handle.result, destination))
+                _JobResult(result.run, destination, commit_run(result, destination), result.hints)
                 for handle, destination in zip(handles, destinations, strict=True)
-                if isinstance(handle.result, JobFinished)
+                if isinstance(result := handle.result, JobFinished)
             ]
 
     for relay in relays:
@@ -169,8 +173,10 @@ def _print_seed_summaries(summaries: list[dict[str, Any]], as_json: bool) -> Non
     lines.append(f"Median {_format_result(medians)}")
     if best["score"] is not None:
         lines[-1] += f"; scores {format_percent(worst['score'])} to {format_percent(best['score'])}"
+    hints = [f"Seed {each['seed']}: {hint}" for each in summaries for hint in each["hints"]]
+    lines += hints
     score_range = {"score_min": worst["score"], "score_max": best["score"]}
-    data = {"policy": best["policy"], **medians, **score_range, "runs": summaries}
+    data = {"policy": best["policy"], **medians, **score_range, "hints": hints, "runs": summaries}
     print_result(as_json, data, lines)
 
 
@@ -210,6 +216,7 @@ def _summarize_result(result: _JobResult) -> dict[str, Any]:
         "seconds": info.seconds,
         "seed": info.seed,
         "ending": info.stop_reason.value,
+        "hints": list(result.hints),
         "rates": {name.lower().replace(" ", "_"): rate for name, rate in rates.items()},
     }
 
@@ -223,7 +230,7 @@ def _report_problems(outcome: _Outcome) -> ExitStatus:
     for failure in failures:
         print_text(failure.traceback)
         print_error(failure.cause)
-    for _, destination, save in results:
+    for _, destination, save, _ in results:
         if save.error:
             print_error(save.error)
         if destination.replaces_file and save.path != destination.output_path:
