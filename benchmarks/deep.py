@@ -14,7 +14,7 @@ from policies import load
 from policies.core.policy import Policy
 from policies.policy_file import read_run
 
-FIRST_SEED = 100  # tuning used seeds below this
+FIRST_SEED = 200  # tuning used seeds below this
 SEED_COUNT = int(os.environ.get("DEEP_SEEDS", 10))
 SLOW_PEER_SEED_COUNT = int(os.environ.get("PEER_SEEDS", 3))
 

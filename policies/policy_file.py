@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
@@ -32,11 +33,11 @@ from policies.runs.migration import find_legacy_network
 from policies.runs.run import Run, RunInfo, create_task, parse_layout
 from policies.runs.stored_models import AnyModel
 
-FORMAT = 3
+FORMAT = 4
 # Whatever an older file lacks reads as unknown, and `policies.runs.migration` converts its network.
-READABLE_FORMATS = ("1", "2", "3")
+READABLE_FORMATS = ("1", "2", "3", "4")
 APPLICATION = "rlbook-tui"
-MAX_BYTES = 64 * 1024 * 1024  # the largest run that training can make takes under 32 MiB
+MAX_BYTES = 64 * 1024 * 1024  # the largest run that training can make takes under 56 MiB
 
 _PLAIN_TEXT = {"name", "game", "recipe", "maze", "created", "origin", "ending"}  # the rest is JSON
 _CURVE_METRICS = [column.name.lower() for column in Column]
@@ -56,7 +57,9 @@ def write_run(run: Run, path: str | os.PathLike[str]) -> None:
         tensors[f"checkpoints.{name}"] = np.array(earlier, weights.dtype).reshape(
             -1, *weights.shape
         )
-    tensors = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
+    for name, array in (run.agent_state or {}).items():
+        tensors[f"agent.{name}"] = array
+    tensors = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
     write_atomically(Path(path), save(tensors, metadata))
 
 
@@ -86,7 +89,7 @@ def read_run(path: str | os.PathLike[str]) -> Run:
             name: _read_tensor(file, f"checkpoints.{name}", (count, *shapes[name]))
             for name in shapes
         }
-        metrics = _read_metrics(file)
+        metrics, agent_state = _read_metrics(file), _read_agent_state(file)
         if info.environment == "cartpole" and file.metadata()["format"] == "2":
             # Format 2 counted its falls as goals.
             goals, failures, _ = OUTCOME_METRICS
@@ -101,7 +104,7 @@ def read_run(path: str | os.PathLike[str]) -> Run:
         Checkpoint(each, create_policy({name: earlier[name][index] for name in shapes}))
         for index, each in enumerate(info.checkpoints)
     )
-    return Run(info, create_policy(final), metrics, checkpoints)
+    return Run(info, create_policy(final), metrics, checkpoints, agent_state=agent_state)
 
 
 @contextmanager
@@ -185,6 +188,14 @@ def _read_metrics(file: Any) -> dict[str, Floats]:
     if any(np.isnan(metrics[name]).any() for name in _COUNTERS):
         raise InputError("the tensor curve holds NaN in a counter")
     return metrics
+
+
+def _read_agent_state(file: Any) -> dict[str, NDArray[Any]] | None:
+    keys = [key for key in file.keys() if key.startswith("agent.")]  # noqa: SIM118 (no mapping)
+    try:
+        return {key.removeprefix("agent."): file.get_tensor(key) for key in keys} or None
+    except (TypeError, AttributeError):  # numpy lacks some of the format's types
+        raise InputError("a tensor of its agent is of an unknown type") from None
 
 
 def _read_tensor(

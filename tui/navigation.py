@@ -37,7 +37,7 @@ class NavigationRequest:
     @classmethod
     def from_run(cls, run: Run) -> Self:
         """Create the request that opens `run` in the screen for its environment."""
-        if not run.info.has_policy:
+        if not run.info.can_be_watched:
             raise InputError(NO_POLICY)
         return cls(get_view_class(run.info.environment_spec).screen, run)
 

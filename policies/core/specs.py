@@ -122,7 +122,8 @@ class AgentSource(Protocol):
     def digest(self) -> str:
         """A hash that tells versions of its code apart."""
 
-    def load_class(self) -> type: ...
+    def load_class(self, *, for_exercise: bool = False) -> type:
+        """Return its class, or raise every change that the class needs in order to be an agent."""
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ from engine.environments.interfaces import (
     Observations,
 )
 from policies.core.code_errors import UserCodeError, convert_exception, locate_method
+from policies.core.episode_seeds import RestoredGenerator
 from policies.core.gym_arguments import EnvKwargs, format_env_kwargs
 from policies.core.gym_description import BoxObservations, GymDescription
 from policies.gym.interface_check import STEP_RESULT
@@ -108,8 +109,11 @@ class GymEnvironment:
         self._info: Any = {}  # of the latest reset or step
 
     def reset(self, rng: Generator) -> Observation:
-        seed = None if rng is self._seeding_rng else sample_seed(rng)  # seeding costs many steps
-        self._seeding_rng = rng
+        seed = None
+        if isinstance(rng, RestoredGenerator):
+            self.env.unwrapped.np_random = rng
+        elif rng is not self._seeding_rng:  # seeding costs many steps
+            seed, self._seeding_rng = sample_seed(rng), rng
         try:
             observation, self._info = self.env.reset(seed=seed)
             return self._encode_observation(observation)

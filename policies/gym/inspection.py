@@ -6,6 +6,7 @@ import sys
 from contextlib import redirect_stdout
 from copy import deepcopy
 from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -90,6 +91,19 @@ def _create_description(id: str, module: str, kwargs_json: str, version: int) ->
     return description
 
 
+def describe_spaces(id: str, observation_space: Any, action_space: Any) -> GymDescription:
+    """Describe an environment that cannot be constructed here, from its spaces alone."""
+    env: Any = SimpleNamespace(
+        observation_space=observation_space,
+        action_space=action_space,
+        unwrapped=None,
+        reset=lambda seed=None: (observation_space.sample(), {}),
+        step=lambda action: (observation_space.sample(), 0.0, False, False, {}),
+    )
+    observations = _describe_observations(env, id)
+    return GymDescription(id=id, observations=observations, **_describe_actions(env, id))
+
+
 def list_argument_names(id: str, module: str) -> list[str]:
     """Return the names of the keyword arguments that the environment `id` is known to take."""
     names = [
@@ -168,7 +182,8 @@ def _describe_actions(env: Env, id: str) -> dict[str, Any]:
     space = env.action_space
     if isinstance(space, spaces.Discrete) and space.n <= MAX_ACTIONS:
         start = int(space.start)
-        names = _ACTION_NAMES.get(type(env.unwrapped)) if _has_own_spaces(env) else None
+        names = _ACTION_NAMES.get(type(env.unwrapped))
+        names = names if names and _has_own_spaces(env) else None
         numbers = tuple(f"action {start + index}" for index in range(space.n))
         return {"action_names": names or numbers, "first_action": start}
     if isinstance(space, spaces.Box) and space.dtype.kind == "f" and space.low.size <= MAX_ACTIONS:

@@ -10,7 +10,7 @@ import numpy as np
 from engine import InputError, Maze
 from engine.arrays import Bools, Floats
 from engine.environments.interfaces import Action, BaseTask, Observation
-from engine.environments.maze import MazeTask
+from engine.environments.maze import MazeTask, is_book_board
 from engine.mazes.cells import ACTIONS, Cell
 from engine.mazes.maze_set import MazeSet
 from engine.mazes.rollout import Step, format_actions, roll_out
@@ -18,6 +18,7 @@ from engine.mazes.rules import DEFAULT_RULES, MazeRules
 from engine.mazes.symmetry import canonicalize_layouts
 from policies.core.model import Weights
 from policies.core.policy import Policy
+from policies.mazes.board_table import BoardTable
 from policies.mazes.planner import Planner
 from policies.models.network import Network
 from policies.models.q_table import QTable
@@ -35,7 +36,7 @@ class MazePreview(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class MazePolicy(Policy):
-    model: Network | Planner | QTable | Softmax
+    model: Network | Planner | QTable | Softmax | BoardTable
     training_shape: tuple[int, int] | None = None  # the rows and columns of its training mazes
 
     def attach_task(self, task: BaseTask) -> Self:
@@ -61,7 +62,7 @@ class MazePolicy(Policy):
         """Whether the model knows only the index of the player's cell, and sees no layout."""
         if isinstance(self.model, Network):
             return not self.model.plane_shape
-        return not isinstance(self.model, Planner)
+        return not isinstance(self.model, Planner | BoardTable)
 
     @property
     def _fixed_shape(self) -> tuple[int, int] | None:
@@ -75,6 +76,8 @@ class MazePolicy(Policy):
 
     def find_incompatibility(self, maze: Maze) -> str | None:
         """Return the reason why this policy cannot read `maze`, or None if it can."""
+        if isinstance(self.model, BoardTable) and not is_book_board(maze):
+            return "it was saved only for 4x4 boards with one goal, one pit and one wall"
         if self._fixed_shape is None or self._fixed_shape == maze.shape:
             return None
         own_size, size = ("{}x{}".format(*shape) for shape in (self._fixed_shape, maze.shape))
@@ -127,7 +130,7 @@ class MazePolicy(Policy):
     def compute_set_preferences(self, maze_set: MazeSet) -> Floats:
         """Return Q minus `baseline` for each state of `maze_set` and each action."""
         model, weights = self.model, self.weights
-        if isinstance(model, Planner):
+        if isinstance(model, Planner | BoardTable):
             return model.compute_preferences(weights, maze_set)
         if not isinstance(model, Network):  # a table ignores any wall that has moved since training
             return np.tile(weights["q"], (len(maze_set.layouts), 1))

@@ -7,13 +7,13 @@ from msgspec import Meta
 
 from engine import InputError
 from engine.arrays import Floats
-from engine.environments.interfaces import Box, Observation, Observations, Task
+from engine.environments.interfaces import Actions, Box, Observation, Observations, Task
 from policies.core.model import Model, Shapes, Weights
 from policies.models.q_table import QTable
 
 NO_POLICY = (
-    "this run holds only curves: a user's agent is saved without its code, and a table cannot "
-    "hold its policy for continuous observations"
+    "this run holds only curves, as an earlier release saved a user's agent on continuous "
+    "observations; train it again"
 )
 
 
@@ -24,7 +24,7 @@ class GreedyTable(QTable, frozen=True, tag="greedy-table"):
 
 
 class CurvesOnly(Model, frozen=True, tag="curves-only"):
-    """The model of an agent with continuous observations, which has no weights and cannot act."""
+    """The model of an agent with continuous observations in formats 2 and 3. It cannot act."""
 
     def get_weight_shapes(self) -> Shapes:
         return {}
@@ -72,3 +72,10 @@ class GreedyGrid(SampledGrid, frozen=True, tag="greedy-grid"):
     """A snapshot of an agent without values: `q` is 1 for each point's greedy action, else 0."""
 
     has_values: ClassVar[bool] = False
+
+
+class ActionGrid(GreedyGrid, frozen=True, tag="action-grid"):
+    """A snapshot of an agent with continuous actions: `q` is each point's greedy action."""
+
+    def select_actions(self, weights: Weights, observations: Observations) -> Actions:
+        return self.compute_batch_values(weights, observations)

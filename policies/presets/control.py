@@ -60,9 +60,10 @@ ACROBOT = {
     "dqn": Preset(
         "dqn",
         dict(
-            steps=800_000,
+            steps=1_200_000,
+            early_stopping=True,  # its greedy policy varies from one evaluation to the next
             learning_rate=0.002,
-            final_rate=0.05,
+            final_rate=0.03,
             discount=0.99,
             reward_scale=0.03,
             epsilon=0.3,

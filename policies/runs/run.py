@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta, Struct, field
+from numpy.typing import NDArray
 
 from engine import InputError
 from engine.arrays import Floats
@@ -21,6 +22,7 @@ from policies.core.policy import Policy
 from policies.core.specs import EnvironmentSpec
 from policies.curve import Column
 from policies.models.agent_snapshots import CurvesOnly
+from policies.models.recorded_episodes import RecordedEpisodes
 from policies.registry import create_gym_spec, find_environment
 from policies.runs.stored_models import AnyModel
 
@@ -96,6 +98,10 @@ class RunInfo(Struct, frozen=True, kw_only=True):
 
     @property
     def has_policy(self) -> bool:
+        return not isinstance(self.model, CurvesOnly | RecordedEpisodes)
+
+    @property
+    def can_be_watched(self) -> bool:
         return not isinstance(self.model, CurvesOnly)
 
     @property
@@ -127,6 +133,7 @@ class Run:
     metrics: Metrics
     checkpoints: tuple[Checkpoint, ...] = ()  # earlier policies, oldest first
     agent: object = None  # a user's trained instance, if `train` returned this run; never saved
+    agent_state: Mapping[str, NDArray[Any]] | None = None  # its arrays, which are
 
     @cached_property
     def curve(self) -> Floats:

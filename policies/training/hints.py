@@ -5,11 +5,14 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from engine.environments.interfaces import Discrete, Task
+from engine.environments.interfaces import Discrete, Observations, Task
+from engine.environments.maze import MazeTask
 from engine.environments.tabular import get_start_distribution
 from engine.environments.tabular_task import TabularTask
+from engine.mazes.cells import Cell
 from engine.solvers.value_iteration import compute_optimal_return
 from policies.core.policy import Policy
+from policies.mazes.policy import MazePolicy
 from policies.runs.run import Run, StopReason
 from policies.training.trainer import Trainer
 
@@ -49,6 +52,30 @@ def find_hints(trainer: Trainer, run: Run) -> list[str]:
     return [hint for hint in hints if hint]
 
 
+def find_curve_hints(run: Run) -> list[str]:
+    """Return the hints that the training returns of `run` give without any policy."""
+    if run.info.episodes < MIN_EPISODES:
+        return []
+    evidence = _Evidence(run, cast(Task, run.info.create_task()), None)
+    return [hint for hint in (_check_rewards(evidence), _check_returns(evidence)) if hint]
+
+
+def _check_returns(evidence: _Evidence) -> str:
+    """Look for a collapse in the training returns, by tenths of the run's steps."""
+    metrics, threshold = evidence.run.metrics, evidence.task.solved_return
+    tenths = np.ceil(10 * metrics["steps"] / metrics["steps"][-1])
+    means = [float(metrics["episode_return"][tenths == each].mean()) for each in np.unique(tenths)]
+    if threshold is None or threshold <= means[0]:
+        return ""
+    peak, last = ((each - means[0]) / (threshold - means[0]) for each in (max(means), means[-1]))
+    if peak < HEALTHY_SCORE or last > peak / 2:
+        return ""
+    return (
+        f"The policy collapsed after it had learned: its return reached {max(means):.4g}, and ends "
+        f"at {means[-1]:.4g}. Lower the learning rate, or let it fall."
+    )
+
+
 def _check_rewards(evidence: _Evidence) -> str:
     metrics, info = evidence.run.metrics, evidence.run.info
     returns = metrics["episode_return"][np.isfinite(metrics["episode_return"])]
@@ -74,8 +101,8 @@ def _check_exploration(evidence: _Evidence) -> str:
         return ""
     return (
         f"Exploration ended early: epsilon fell from {epsilons[0]:.2g} to {_LOW_EPSILON} or less "
-        f"by episode {episode:,.0f} of {episodes[-1]:,.0f}. Is a decay that is meant for each episode "
-        "applied at each step?"
+        f"by episode {episode:,.0f} of {episodes[-1]:,.0f}. Is a decay that is meant for each "
+        "episode applied at each step?"
     )
 
 
@@ -85,10 +112,14 @@ def _check_actions(evidence: _Evidence) -> str:
     if not (policy and isinstance(actions, Discrete) and actions.n > 1):
         return ""
     if isinstance(space, Discrete) and space.n <= _STATE_SAMPLE_COUNT:
-        states = np.arange(space.n)
+        states: Observations = np.arange(space.n)
     else:
         states = space.sample_batch(_STATE_SAMPLE_COUNT, np.random.default_rng(0))
-    chosen = {policy.select_task_action(state) for state in states}
+    if isinstance(policy, MazePolicy) and isinstance(task, MazeTask):  # whose states are no cells
+        preferences = policy.compute_set_preferences(task.maze_set)
+        chosen = set(preferences[task.maze_set.cell_at == Cell.FLOOR].argmax(axis=1).tolist())
+    else:
+        chosen = {policy.select_task_action(state) for state in states}
     if len(chosen) > 1 or len(states) == 1:
         return ""
     return (
@@ -101,7 +132,8 @@ def _check_actions(evidence: _Evidence) -> str:
 def _check_values(evidence: _Evidence) -> str:
     run, task, policy = evidence
     has_values = policy and policy.model.has_values and not policy.model.is_stochastic
-    if not (policy and has_values and "model" in run.info.environment_spec.provides):
+    provides = run.info.environment_spec.provides
+    if not (policy and has_values and "model" in provides and "maze" not in provides):
         return ""
     model = cast(TabularTask, task).model
     starts = model.start_states

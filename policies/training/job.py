@@ -86,13 +86,21 @@ class Job:
         return cls(find_recipe(environment, recipe), values, layout)
 
     @classmethod
-    def from_run_info(cls, info: RunInfo) -> Self:
-        """Create the job that started the saved run of `info`."""
-        if info.agent_digest:
+    def from_run_info(cls, info: RunInfo, agent: UserAgent | None = None) -> Self:
+        """Create the job that started the saved run of `info`, with any user's `agent`."""
+        if info.agent_digest and not agent:
             raise InputError(
-                f"this is a run of your agent {info.recipe}, whose code is not saved; "
-                "to train it again, choose its file in Train or with --agent"
+                f"this is a run of your agent {info.recipe}, whose code is not saved; choose its "
+                "file in Train, or go on with `train --agent FILE --continue RUN`"
             )
+        if agent:
+            if not info.agent_digest:
+                raise InputError(f"this is a run of the recipe {info.recipe}, so it takes no agent")
+            own_recipe = create_agent_recipe(info.environment_spec, agent)
+            kept = {
+                name: info.settings[name] for name in info.settings.keys() & own_recipe.specs.keys()
+            }
+            return cls(own_recipe, kept, parse_layout(own_recipe.environment, info.layout))
         if info.recipe == IMPORTED_RECIPE:
             raise InputError("an imported network can be watched and evaluated, but not trained")
         recipe = list_recipes(info.environment_spec).get(info.recipe)
@@ -109,14 +117,16 @@ class Job:
         return cls(recipe, values, parse_layout(recipe.environment, layout_text))
 
     @classmethod
-    def from_parent(cls, run: Run) -> Self:
+    def from_parent(cls, run: Run, agent: UserAgent | None = None) -> Self:
         """Create a job with the same budget again, from the state in which `run` ended."""
-        job = cls.from_run_info(msgspec.structs.replace(run.info, initial_values={}))
+        job = cls.from_run_info(msgspec.structs.replace(run.info, initial_values={}), agent)
+        if agent and not run.agent_state:
+            raise InputError("this run holds none of its agent's arrays, so it cannot be restored")
         values: dict[str, Any] = {}
         if len(run.curve):
             last_row = get_row(run.metrics, -1)
             for name, spec in job.recipe.specs.items():
-                if spec.live and job.settings[name] is not None:
+                if spec.live and job.settings[name] is not None and not agent:  # it has its own
                     values[name] = max(spec.low, last_row[get_metric_name(name)])
         if job.config.until is not None and (run.info.score or 0) >= job.config.until:
             values["until"] = None
@@ -248,7 +258,11 @@ class Job:
     def create_learner(self) -> Learner:
         if agent := self.recipe.agent:
             learner_class = self.recipe.algorithm.load_class()
-            return learner_class(agent, self.settings, self.config, self.task)  # type: ignore[no-any-return]
+            config, state = self.config, None
+            if self.parent:
+                config = replace(config, seed=(config.seed + self.parent.info.episodes) % 2**32)
+                state = self.parent.agent_state
+            return learner_class(agent, self.settings, config, self.task, state)  # type: ignore[no-any-return]
         learner = self._create_builtin_learner(self.config.seed, None)
         if not self.parent:
             return learner

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import UTC, datetime
 from time import perf_counter
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -45,7 +45,11 @@ from policies.training.task_edits import (
     find_edits,
     measure_edit,
 )
+from policies.user_code.agent_state import collect_state
 from policies.user_code.global_generators import preserve_global_generators
+
+if TYPE_CHECKING:
+    from policies.user_code.learner import UserLearner
 
 MAX_SQUARED_ERROR = 1e30  # beyond any task's returns, and well within the range of a float
 FULL_EVALUATION_RATIO = 2  # of the positions of two evaluations that cannot be skipped
@@ -292,7 +296,11 @@ class Trainer:
             changes=list(self.changes),
             initial_values=initial_values,
         )
-        return Run(info, last.policy, stack_rows(rows), earlier)
+        agent_state = None
+        # Otherwise the agent is ahead of the policy that is saved.
+        if job.recipe.agent and last.info.updates == self.get_row()["updates"]:
+            agent_state = collect_state(cast("UserLearner", self.learner).instance)
+        return Run(info, last.policy, stack_rows(rows), earlier, agent_state=agent_state)
 
     def _record_progress(self, progress: Progress) -> None:
         next_row = self._position + self._schedule.count_to_next_row(self._position)

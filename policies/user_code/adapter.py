@@ -14,6 +14,7 @@ from numpy.random import Generator
 
 from engine import InputError
 from engine.arrays import Floats
+from engine.environments.interfaces import Action
 from policies.core.code_errors import UserCodeError, convert_exception
 from policies.user_code.copying import copy_agent
 from policies.user_code.global_generators import preserve_global_generators
@@ -31,11 +32,14 @@ class AgentAdapter:
         self,
         agent_class: type,
         observation_space: spaces.Space[Any],
-        action_space: spaces.Discrete,
+        action_space: spaces.Discrete | spaces.Box,
         rng: Generator,
         settings: Mapping[str, object],
     ) -> None:
-        self.action_count, self.first_action = int(action_space.n), int(action_space.start)
+        self._box = action_space if isinstance(action_space, spaces.Box) else None
+        self.action_count = self.first_action = 0
+        if isinstance(action_space, spaces.Discrete):
+            self.action_count, self.first_action = int(action_space.n), int(action_space.start)
         for space in (observation_space, action_space):  # an agent may call their `sample`
             space.seed(int(rng.spawn(1)[0].integers(2**32)))
         try:
@@ -44,15 +48,19 @@ class AgentAdapter:
         except (Exception, SystemExit) as error:
             call = f"in __init__({observation_space}, {action_space}, rng)"
             raise convert_exception(error, " ".join(call.split())) from error
-        self.has_values = callable(getattr(self.instance, "get_action_values", None))
+        has_method = callable(getattr(self.instance, "get_action_values", None))
+        self.has_values = has_method and not self._box
+        self._last_array: Any = None  # the continuous action as the agent returned it
 
-    def select_action(self, observation: Any, greedy: bool) -> int:
+    def select_action(self, observation: Any, greedy: bool) -> Action:
         try:
             result = self.instance.select_action(observation, greedy)
         except (Exception, SystemExit) as error:
             raise convert_exception(
                 error, f"in {_format_selection(observation, greedy)}"
             ) from error
+        if self._box:
+            return self._convert_array(result, self._box, observation, greedy)
         try:
             action = operator.index(result) - self.first_action
         except TypeError:
@@ -65,17 +73,31 @@ class AgentAdapter:
             )
         return action
 
+    def _convert_array(
+        self, result: Any, box: spaces.Box, observation: Any, greedy: bool
+    ) -> Floats:
+        """Return `result` clipped to `box`. `update` gets it unclipped, as PPO needs."""
+        values = self._convert_values(result)
+        if values.size != box.low.size or not np.isfinite(values).all():
+            raise UserCodeError(
+                f"illegal action: {_format_selection(observation, greedy)} returned "
+                f"{_format_value(result, shows_type=True)}; an action is {box.low.size} finite "
+                "numbers in an array"
+            )
+        self._last_array = values.astype(box.dtype).reshape(box.shape)
+        return values.clip(box.low.ravel(), box.high.ravel())
+
     def update(
         self,
         observation: Any,
-        action: int,
+        action: Action,
         reward: float,
         next_observation: Any,
         terminated: bool,
         truncated: bool,
-    ) -> float | None:
-        """Return the TD error, or None if the agent returns anything but a number."""
-        action += self.first_action
+    ) -> float | dict[str, float] | None:
+        """Return the TD error, or the finite numbers of a dict; None for any other result."""
+        action = self._last_array if self._box else action + self.first_action
         try:
             result = self.instance.update(
                 observation, action, reward, next_observation, terminated, truncated
@@ -87,11 +109,13 @@ class AgentAdapter:
             raise convert_exception(error, f"in {call}") from error
         if result is None:
             return None
-        try:
-            td_error = float(result)
-        except (TypeError, ValueError, RuntimeError):  # torch raises the last
-            return None
-        if not math.isfinite(td_error):
+        if isinstance(result, dict):
+            numbers = {str(name): _convert_number(value) for name, value in result.items()}
+            return {
+                name: it for name, it in numbers.items() if it is not None and math.isfinite(it)
+            }
+        td_error = _convert_number(result)
+        if td_error is not None and not math.isfinite(td_error):
             call = _format_update(
                 observation, action, reward, next_observation, terminated, truncated
             )
@@ -154,6 +178,13 @@ class AgentAdapter:
         except UserCodeError:
             print(output.getvalue(), end="")
             raise
+
+
+def _convert_number(value: Any) -> float | None:
+    try:
+        return float(value.detach() if hasattr(value, "detach") else value)
+    except (TypeError, ValueError, RuntimeError):  # torch raises the last
+        return None
 
 
 def _format_value(value: object, *, shows_type: bool = False) -> str:

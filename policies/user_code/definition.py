@@ -11,7 +11,6 @@ import numpy as np
 
 from engine.settings import SettingSpec, Value
 from policies.components.hyperparameters import define_discount, define_epsilon, define_step_size
-from policies.core.code_errors import UserCodeError
 from policies.core.specs import AgentSource, UserAgent
 from policies.user_code.process import LOAD_TIMEOUT_SECONDS, IsolatedProcess
 from policies.user_code.source import create_source
@@ -70,7 +69,7 @@ class FreeSettingSpec(SettingSpec):
 
 def inspect_agent(source: AgentSource) -> UserAgent:
     """Load the class of `source`, which runs its file, and return the agent with its settings."""
-    specs = (_create_spec(each) for each in list_parameters(source.load_class(), source.name))
+    specs = (_create_spec(each) for each in list_parameters(source.load_class()))
     return UserAgent(source, {spec.name: spec for spec in specs if spec})
 
 
@@ -90,18 +89,11 @@ def resolve_recipe(recipe: object) -> str | UserAgent | None:
     return inspect_agent(create_source(recipe))
 
 
-def list_parameters(agent_class: type, source_name: str) -> list[inspect.Parameter]:
+def list_parameters(agent_class: type) -> list[inspect.Parameter]:
     """List the parameters of `agent_class` that have a default, after the three required ones.
 
     A constructor with `**kwargs` is taken to pass them on to that of its base class.
     """
-    try:
-        inspect.signature(agent_class).bind("observation_space", "action_space", "rng")
-    except (TypeError, ValueError) as error:
-        raise UserCodeError(
-            f"{source_name}: __init__ must take (self, observation_space, action_space, rng), "
-            f"and any further parameter needs a default: {error}"
-        ) from None
     parameters: dict[str, inspect.Parameter] = {}
     for each_class in agent_class.__mro__[:-1]:
         if "__init__" not in vars(each_class):

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 from numpy.random import Generator
 
-from engine.environments.interfaces import Box, Observation, Task
+from engine.environments.interfaces import Action, Box, Observation, Task
 from policies.core.interfaces import Evaluator
 from policies.core.policy import Policy
 from policies.core.specs import EnvironmentSpec
 from policies.evaluation.sampled import SampledEvaluator, SampleSize
 from policies.user_code.adapter import AgentAdapter
 from policies.user_code.learner import UserLearner
+from policies.user_code.spaces import is_tabular
 
 EPISODE_COUNT = 10  # at the end of a run, and to confirm a score of 1
 SCREENING_EPISODE_COUNT = 3  # otherwise, so that evaluation stays a small part of the time
@@ -21,7 +22,7 @@ MIN_INTERVAL = 100  # episodes; evaluations are denser than this at the start of
 def create_evaluator(environment: EnvironmentSpec, task: Task, learner: UserLearner) -> Evaluator:
     """Create `environment`'s own evaluator for a finite `task`, else one that runs `learner`."""
     space = task.observation_space
-    if isinstance(space, Box):
+    if isinstance(space, Box) or not is_tabular(task):
         return AgentEvaluator(task, learner)
     evaluator = environment.create_evaluator(task)
     # Copying the agent and asking it about every state costs more than evaluating the table.
@@ -33,7 +34,7 @@ class _AgentActor(NamedTuple):
     agent: AgentAdapter
     convert_state: Callable[[Observation], Any]
 
-    def select_action(self, state: Observation, rng: Generator) -> int:
+    def select_action(self, state: Observation, rng: Generator) -> Action:
         return self.agent.select_action(self.convert_state(state), True)
 
 
@@ -50,8 +51,15 @@ class AgentEvaluator:
 
     def evaluate_policy(self, policy: Policy) -> dict[str, float]:
         """Evaluate a copy of the learner's agent in place of `policy`, which cannot act."""
-        learner = self._learner
-        size = SampleSize(EPISODE_COUNT if learner.is_finished else SCREENING_EPISODE_COUNT)
-        with learner.adapter.open_copy() as agent:
-            actor = _AgentActor(agent, learner.spaces.convert_state)
+        if self._learner.is_finished:
+            return self.evaluate_in_full()
+        return self._evaluate_copy(SCREENING_EPISODE_COUNT)
+
+    def evaluate_in_full(self) -> dict[str, float]:
+        return self._evaluate_copy(EPISODE_COUNT)
+
+    def _evaluate_copy(self, episode_count: int) -> dict[str, float]:
+        size = SampleSize(episode_count)
+        with self._learner.adapter.open_copy() as agent:
+            actor = _AgentActor(agent, self._learner.spaces.convert_state)
             return self._sampler.evaluate_actor(actor, self._environment, size, EPISODE_COUNT)

@@ -1,9 +1,11 @@
 """The `Learner` that runs a user's agent in an environment."""
 
 import operator
+import re
 from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from numbers import Real
 from time import perf_counter
 from typing import Any, cast
@@ -13,25 +15,39 @@ from numpy.random import Generator
 
 from engine.arrays import Floats
 from engine.environments.bandit import BanditTask
-from engine.environments.interfaces import Box, Environment, Observation, Task
+from engine.environments.interfaces import Action, Box, Environment, Observation, Task
+from engine.environments.maze import MazeTask
+from engine.mazes.maze_set import MazeSet
+from engine.mazes.modes import create_book_layouts
 from engine.protocols import implements
 from engine.settings import Value
 from policies.components.agent_learner import AgentLearner
 from policies.core.interfaces import PreviewingLearner, Progress, RunConfig, Transition
+from policies.core.metrics import METRIC_NAMES, OPTIONAL_METRIC_NAMES
 from policies.core.model import Parameters
-from policies.core.policy import Policy
 from policies.core.specs import UserAgent
 from policies.core.update_trace import Equation, StepScene, TracedStep, UpdateTrace
 from policies.gym.spaces import has_large_image
+from policies.mazes.board_table import BoardTable
+from policies.mazes.policy import MazePreview
 from policies.models.agent_snapshots import CurvesOnly
 from policies.models.arms import Arms
 from policies.user_code.adapter import AgentAdapter
-from policies.user_code.global_generators import seed_global_generators
-from policies.user_code.snapshots import create_grid_policy, create_table, tabulate_values
-from policies.user_code.spaces import create_agent_spaces
+from policies.user_code.agent_state import restore_state
+from policies.user_code.global_generators import preserve_global_generators, seed_global_generators
+from policies.user_code.snapshots import (
+    create_grid_policy,
+    create_table,
+    record_episodes,
+    tabulate_boards,
+    tabulate_values,
+)
+from policies.user_code.spaces import create_agent_spaces, has_board_observations, is_tabular
 
 MAX_STEPS_PER_CALL = 500
 SECONDS_PER_CALL = 0.02
+MAX_METRIC_COUNT = 20
+_RESERVED_NAMES = {*METRIC_NAMES, *OPTIONAL_METRIC_NAMES, "run", "game", "recipe", "seed", "return"}
 
 
 class _LoopAgent:
@@ -45,11 +61,13 @@ class _LoopAgent:
         self.action_counts = [0] * adapter.action_count
         self.transition: Transition | None = None  # the latest
         self.td_errors: list[float] = []  # cheaper than returning an `Update` from each step
+        self.metrics: list[dict[str, float]] = []
+        self._metric_names: dict[str, str] = {}  # ours, by the agent's
 
     def get_observation(self, state: Observation) -> Any:
         return self._convert_state(state) if self.observation is None else self.observation
 
-    def select_action(self, state: Observation, rng: Generator) -> int:
+    def select_action(self, state: Observation, rng: Generator) -> Action:
         if self.observation is None:
             self.observation = self._convert_state(state)
         return self._adapter.select_action(self.observation, False)
@@ -57,13 +75,24 @@ class _LoopAgent:
     def update(self, transition: Transition, rng: Generator) -> None:
         _, action, reward, next_state, terminated, truncated = self.transition = transition
         next_observation = next_state if self.is_native else self._convert_state(next_state)
-        td_error = self._adapter.update(
+        result = self._adapter.update(
             self.observation, action, reward, next_observation, terminated, truncated
         )
         self.observation = None if terminated or truncated else next_observation
-        self.action_counts[action] += 1
-        if td_error is not None:
-            self.td_errors.append(td_error)
+        if self.action_counts:
+            self.action_counts[action] += 1
+        if isinstance(result, dict):
+            self._add_metrics(result)
+        elif result is not None:
+            self.td_errors.append(result)
+
+    def _add_metrics(self, values: dict[str, float]) -> None:
+        names = self._metric_names
+        for name in values:
+            if name not in names and len(names) < MAX_METRIC_COUNT:
+                word = re.sub(r"\W+", "_", name).strip("_")[:40] or "metric"
+                names[name] = f"agent_{word}" if word in _RESERVED_NAMES else word
+        self.metrics.append({names[name]: it for name, it in values.items() if name in names})
 
 
 @implements(PreviewingLearner)
@@ -71,7 +100,12 @@ class UserLearner(AgentLearner):
     """Trains a user's agent. Each call of the agent's `update` counts as one update."""
 
     def __init__(
-        self, user_agent: UserAgent, settings: Mapping[str, Value], config: RunConfig, task: Task
+        self,
+        user_agent: UserAgent,
+        settings: Mapping[str, Value],
+        config: RunConfig,
+        task: Task,
+        state: Mapping[str, Any] | None = None,
     ) -> None:
         self.spaces = create_agent_spaces(task)
         seed_global_generators(config.seed)  # for the top level of its file
@@ -85,6 +119,8 @@ class UserLearner(AgentLearner):
             rng.spawn(2)[1],  # a bandit draws its arms from the first child
             {name: settings[name] for name in user_agent.specs},
         )
+        if state:
+            restore_state(self.instance, dict(state))
         self._loop_agent = _LoopAgent(self.adapter, self.spaces.convert_state)
         self._episode_count = self._step_count = 0
         super().__init__(cast(Any, self._loop_agent), config, task, rng)
@@ -109,9 +145,11 @@ class UserLearner(AgentLearner):
     def advance(self, step_count: int, episode_count: int) -> Progress:
         started, td_errors = perf_counter(), self._loop_agent.td_errors
         td_errors.clear()
+        self._loop_agent.metrics = []
         progress = super().advance(step_count, episode_count)
         progress.update_count, progress.error_count = progress.step_count, len(td_errors)
         progress.squared_error = sum(map(operator.mul, td_errors, td_errors), 0.0)
+        progress.metrics = self._loop_agent.metrics
         self._episode_count += len(progress.returns)
         self._step_count += progress.step_count
         # The cost of a step is unknown, and a call must return soon for a run to be stopped.
@@ -155,7 +193,7 @@ class UserLearner(AgentLearner):
                 {"Q(S, A)": old, "change": new - old, "new Q(S, A)": new},
             )
             explored = bool(old < before.max())
-        texts = task.format_observation(state), task.action_names[action]
+        texts = task.format_observation(state), task.format_action(action)
         return replace(
             trace,
             step=TracedStep(*texts, task.format_observation(next_state), explored),
@@ -175,17 +213,32 @@ class UserLearner(AgentLearner):
 
     def get_parameters(self) -> Parameters:
         task = self._task
-        if isinstance(task.observation_space, Box):
-            return Parameters(CurvesOnly(), {})
+        if has_board_observations(task):
+            q = tabulate_boards(self.adapter, create_book_layouts())
+            return Parameters(BoardTable(not self.adapter.has_values), {"q": q})
+        if not is_tabular(task):
+            return record_episodes(self.adapter, self.spaces, self._recording_environment, task)
         if isinstance(task, BanditTask) and self.adapter.has_values:
             counts = np.array(self._loop_agent.action_counts, float)
             weights = {"q": tabulate_values(self.adapter, [0])[0], "counts": counts}
             return Parameters(Arms(task.arms), weights)
         return create_table(self.adapter, self.spaces, task)
 
-    def create_preview(self) -> Policy | None:
-        """Sample a `Box` task's agent on a grid for views to draw, since its policy cannot act."""
-        space = self._task.observation_space
-        if isinstance(space, Box) and not has_large_image(self.spaces.observation_space):
-            return create_grid_policy(self.adapter, self.spaces, space)
-        return None
+    @cached_property
+    def _recording_environment(self) -> Environment:
+        with preserve_global_generators():
+            return self._task.create_evaluation_environment()
+
+    def create_preview(self) -> object:
+        """Ask the agent only about the states that a view draws, unless it has a small table."""
+        task = self._task
+        if isinstance(task, MazeTask) and has_board_observations(task):
+            q = tabulate_boards(self.adapter, MazeSet.from_mazes(task.board))
+            return MazePreview(task.board, q, 0.0, task.rules, None, self.adapter.has_values)
+        if is_tabular(task):
+            return None
+        if isinstance(task.observation_space, Box) and not has_large_image(
+            self.spaces.observation_space
+        ):
+            return create_grid_policy(self.adapter, self.spaces, task)
+        return CurvesOnly()  # of which a view draws nothing

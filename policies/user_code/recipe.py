@@ -3,6 +3,7 @@
 from dataclasses import fields
 
 from engine import InputError
+from engine.environments.maze import SINGLE_MAZE_MODES
 from engine.settings import get_setting_specs
 from policies.core.interfaces import RunConfig
 from policies.core.specs import AlgorithmSpec, EnvironmentSpec, Preset, UserAgent
@@ -18,7 +19,7 @@ ALGORITHM = AlgorithmSpec(
 
 
 def fits_user_agent(environment: EnvironmentSpec) -> bool:
-    return bool({"control", "bandit"}.intersection(environment.provides))
+    return bool({"control", "box-control", "bandit"}.intersection(environment.provides))
 
 
 def create_agent_recipe(environment: EnvironmentSpec, agent: UserAgent) -> Recipe:
@@ -27,10 +28,6 @@ def create_agent_recipe(environment: EnvironmentSpec, agent: UserAgent) -> Recip
     An argument that is named like a setting of every run, such as `episodes`, receives it.
     """
     name = agent.source.name
-    if "box-control" in environment.provides:
-        raise InputError(
-            f"{name} cannot train on {environment.label}, whose actions are continuous"
-        )
     if not fits_user_agent(environment):
         raise InputError(
             f"{name} cannot train on {environment.label}, where no single agent selects the actions"
@@ -47,4 +44,5 @@ def create_agent_recipe(environment: EnvironmentSpec, agent: UserAgent) -> Recip
         for each, spec in agent.specs.items()
         if each not in run_specs or run_specs[each].is_valid(spec.default)
     }
-    return Recipe(environment, name, ALGORITHM, Preset(ALGORITHM.id, defaults), agent)
+    choices = {"mode": (*SINGLE_MAZE_MODES, "random")} if environment.id == "maze" else {}
+    return Recipe(environment, name, ALGORITHM, Preset(ALGORITHM.id, defaults, "", choices), agent)

@@ -3,21 +3,19 @@
 import hashlib
 import inspect
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from engine import InputError
 from policies.core.code_errors import UserCodeError, convert_exception
 from policies.core.files import decode_file_name, read_limited, wrap_file_errors
 from policies.core.specs import AgentSource
 from policies.user_code.importer import MODULE_NAME, get_helper_code, run_file
+from policies.user_code.interface import check_interface, select_class
 
 MAX_BYTES = 1024 * 1024
-REQUIRED_METHODS = {
-    "select_action": "observation, greedy",
-    "update": "observation, action, reward, next_observation, terminated, truncated",
-}
 
 
 @dataclass(frozen=True)
@@ -46,22 +44,35 @@ class AgentFile:
         """A hash of the file and of the helper modules that its last `load_class` has run."""
         return _compute_digest(b"".join([self.code, *get_helper_code()]))
 
-    def load_class(self) -> type:
+    def load_class(self, *, for_exercise: bool = False) -> type:
+        names = self._run_module()
+        own_classes = (
+            each
+            for each in names.values()
+            if isinstance(each, type) and each.__module__ == MODULE_NAME
+        )
+        has_name = isinstance(names.get("Agent"), type)
+        agent_class: type | None = names["Agent"] if has_name else select_class(own_classes)
+        if not agent_class:
+            raise UserCodeError(
+                f"{self.name} defines no class named Agent; for a whole script, use `track`"
+            )
+        check_interface(agent_class, self.name, needs_name=not has_name, for_exercise=for_exercise)
+        return agent_class
+
+    def load_function(self, signature: str) -> Callable[..., Any]:
+        """Return the function that `signature`, such as "gae(rewards, values)", begins with."""
+        function: object = self._run_module().get(signature.partition("(")[0])
+        if not callable(function):
+            raise UserCodeError(f"{self.name} defines no function {signature}")
+        return function
+
+    def _run_module(self) -> dict[str, Any]:
         """Run the file and its helper modules anew, so that no state lasts from run to run."""
         try:
-            module = run_file(self.path, self.code)
+            return vars(run_file(self.path, self.code))
         except (Exception, SystemExit) as error:
             raise convert_exception(error, f"while loading {self.name}") from error
-        agent_class = vars(module).get("Agent")
-        if not isinstance(agent_class, type):
-            names = [
-                name
-                for name, value in vars(module).items()
-                if isinstance(value, type) and value.__module__ == MODULE_NAME
-            ]
-            hint = f"; rename {' or '.join(names[:5])}" if names else ""
-            raise UserCodeError(f"{self.name} defines no class named Agent{hint}")
-        return _validate_class(agent_class, self.name)
 
 
 @dataclass(frozen=True)
@@ -84,8 +95,9 @@ class AgentClass:
         ]
         return _compute_digest(repr(parts).encode())
 
-    def load_class(self) -> type:
-        return _validate_class(self.agent_class, self.name)
+    def load_class(self, *, for_exercise: bool = False) -> type:
+        check_interface(self.agent_class, self.name, needs_name=False, for_exercise=for_exercise)
+        return self.agent_class
 
 
 def create_source(agent: object) -> AgentSource:
@@ -98,14 +110,12 @@ def create_source(agent: object) -> AgentSource:
     )
 
 
-def _validate_class(agent_class: type, source_name: str) -> type:
-    for method, parameters in REQUIRED_METHODS.items():
-        if not callable(getattr(agent_class, method, None)):
-            raise UserCodeError(
-                f"{source_name}: the class {agent_class.__name__} has no method "
-                f"{method}(self, {parameters})"
-            )
-    return agent_class
+def call_function(function: Callable[..., Any], *arguments: object) -> Any:
+    """Call a user's `function`, and raise its exception as a `UserCodeError`."""
+    try:
+        return function(*arguments)
+    except (Exception, SystemExit) as error:
+        raise convert_exception(error, f"in {getattr(function, '__name__', 'it')}") from error
 
 
 def _compute_digest(data: bytes) -> str:

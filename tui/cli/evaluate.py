@@ -2,7 +2,7 @@
 
 import sys
 from contextlib import redirect_stdout
-from functools import singledispatch
+from functools import partial, singledispatch
 
 import click
 
@@ -16,13 +16,17 @@ from policies.core.metrics import is_score_at_odds
 from policies.core.policy import Policy
 from policies.mazes.evaluator import create_maze_evaluator
 from policies.mazes.policy import MazePolicy
+from policies.models.agent_snapshots import NO_POLICY
+from policies.models.recorded_episodes import CANNOT_ACT
 from policies.registry import find_environment
 from policies.runs.maze_runs import create_maze_task, get_maze_policy, get_mode
-from policies.runs.run import RunInfo
+from policies.runs.run import Run, RunInfo
 from policies.storage.run_store import find_run
+from policies.user_code.process import IsolatedProcess
+from policies.user_code.source import AgentFile
 from tui.cli.games import Report, report_connect_four, report_table
 from tui.cli.options import format_examples, json_option, legend_option, read_maze_argument
-from tui.cli.output import print_message, print_result
+from tui.cli.output import print_message, print_result, print_text
 from tui.evaluation_text import describe_policy
 from tui.formats import format_count, format_percent
 
@@ -36,8 +40,11 @@ from tui.formats import format_count, format_percent
     metavar="FILE.py",
     help="The file or gym:MODULE:ID of your own environment, which a saved run does not hold.",
 )
+@click.option(
+    "--agent", metavar="FILE.py", help="Run your agent's file, with the arrays that POLICY holds."
+)
 @json_option
-def evaluate_policy(policy: str, environment: str | None, as_json: bool) -> None:
+def evaluate_policy(policy: str, agent: str | None, environment: str | None, as_json: bool) -> None:
     """Evaluate a greedy policy, exactly where possible. POLICY is a file or a run's name."""
     run = find_run(policy)
     if (
@@ -45,14 +52,39 @@ def evaluate_policy(policy: str, environment: str | None, as_json: bool) -> None
         and (named := find_environment(environment, run.info.env_kwargs)).id != run.info.environment
     ):
         raise InputError(f"{policy} is a run of {run.info.environment}, and not of {named.id}")
-    with redirect_stdout(sys.stderr):  # for what a user's environment prints
-        evaluator = run.info.environment_spec.create_evaluator(run.info.create_task())
-        metrics = evaluator.evaluate_policy(run.policy)
+    if agent:
+        metrics = _evaluate_agent(run, agent, environment)
+    elif not run.info.has_policy:
+        raise InputError(CANNOT_ACT if run.info.can_be_watched else NO_POLICY)
+    else:
+        with redirect_stdout(sys.stderr):  # for what a user's environment prints
+            evaluator = run.info.environment_spec.create_evaluator(run.info.create_task())
+            metrics = evaluator.evaluate_policy(run.policy)
     data, lines = _report_details(run.policy, run.info, metrics.get("score"))
     lines.insert(0 if is_score_at_odds(metrics) else len(lines), describe_policy(metrics))
     print_result(
         as_json, dict.fromkeys(("score", "mean_return", "optimal_return")) | metrics | data, lines
     )
+
+
+def _evaluate_agent(run: Run, path: str, environment: str | None) -> dict[str, float]:
+    from policies.training.saved_agent import evaluate_saved_agent  # late: it imports Gymnasium
+
+    process = IsolatedProcess(
+        partial(evaluate_saved_agent, run, AgentFile.read_file(path), environment)
+    )
+    process.wait_until_finished()
+    print_text(process.output.getvalue())
+    if process.error:
+        raise process.error
+    assert process.result
+    if not process.result.acts_as_saved:
+        print_message(
+            "rlbook-tui: warning: this agent does not act as it did when the run was saved; its "
+            "file has changed, its greedy actions are random, or it learns in something that a run "
+            "does not keep"
+        )
+    return process.result.metrics
 
 
 @singledispatch

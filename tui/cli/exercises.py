@@ -11,18 +11,26 @@ import click
 
 from engine import InputError
 from policies.core.files import wrap_file_errors
-from policies.course.exercises.catalog import EXERCISES, Exercise, find_exercise
+from policies.course.exercises.catalog import EXERCISES, find_exercise
 from policies.course.exercises.checking import (
     RESULT_EXPORT,
     TIMEOUT_SECONDS,
     check_files,
     export_results,
 )
+from policies.course.exercises.exercise import Exercise
 from policies.course.exercises.result import CheckResult
 from policies.course.exercises.starter import write_starter
 from policies.storage.output_paths import check_output_path, resolve_output_path
 from tui.cli.options import force_option, format_examples, json_option
-from tui.cli.output import ExitStatus, open_progress_bar, print_message, print_result, print_text
+from tui.cli.output import (
+    ExitStatus,
+    open_progress_bar,
+    print_message,
+    print_result,
+    print_text,
+    wrap_prose,
+)
 from tui.cli.terminal import handle_stop_signals, raise_interrupt
 
 _NAMES = "\b\nNAME is one of:\n" + "\n".join(f"  {name}" for name in EXERCISES)
@@ -143,8 +151,4 @@ def _summarize_result(path: Path, result: CheckResult) -> dict[str, Any]:
 
 def _format_result(path: Path, result: CheckResult) -> Iterator[str]:
     yield f"{'PASS' if result.passed else 'FAIL'} {path}"
-    for line in result.diagnosis.splitlines():
-        if line.startswith(" "):  # numbers, which wrapping would make hard to compare
-            yield f"  {line}"
-        else:
-            yield from click.wrap_text(line, 80, "  ", "  ").splitlines()
+    yield from wrap_prose(result.diagnosis, "  ")

@@ -1,12 +1,13 @@
 """The `rlbook-tui` command."""
 
 import os
+import sys
 
 # These matrices are too small to share among threads, and the app needs the other core. numpy
-# reads the variable when it is imported.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
+# reads the variable when it is imported. A tracked script must run as it would alone.
+if sys.argv[1:2] != ["track"]:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
-import sys
 from pkgutil import resolve_name
 
 import click
@@ -27,6 +28,10 @@ COMMANDS = {
     "figure": "tui.cli.figure:reproduce_figure",
     "exercise": "tui.cli.exercises:write_exercise",
     "check": "tui.cli.exercises:check_solutions",
+    "progress": "tui.cli.course:report_progress",
+    "chapter": "tui.cli.course:check_chapter",
+    "diagnose": "tui.cli.diagnose:diagnose_agent",
+    "track": "tui.cli.track:track_script",
     "eval": "tui.cli.evaluate:evaluate_policy",
     "compete": "tui.cli.games:play_policies",
     "solve": "tui.cli.evaluate:solve_maze",

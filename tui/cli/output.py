@@ -35,6 +35,15 @@ def print_text(text: str) -> None:
         click.echo("\n".join(map(sanitize_text, text.expandtabs().splitlines())), err=True)
 
 
+def wrap_prose(text: str, indent: str = "") -> Iterator[str]:
+    """Yield the lines of `text` at 80 columns. An indented one holds numbers, and stays whole."""
+    for line in text.splitlines():
+        if line.startswith(" "):
+            yield indent + line
+        else:
+            yield from click.wrap_text(line, 80, indent, indent).splitlines()
+
+
 def print_result(as_json: bool, data: Mapping[str, object], lines: Sequence[str]) -> None:
     click.echo(json.dumps(data) if as_json else "\n".join(map(sanitize_text, lines)))
 

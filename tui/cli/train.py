@@ -1,6 +1,7 @@
 """The `train` command. Its options derive from the recipes' settings."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -9,6 +10,8 @@ from engine.settings import format_value
 from policies.core.gym_arguments import EnvKwargs
 from policies.recipes import MAX_SEEDS
 from policies.registry import find_environment
+from policies.runs.run import Run
+from policies.storage.run_store import find_run, find_run_path
 from policies.training.job import Job
 from tui.cli.agent_options import AgentCommand, list_agent_paths, resolve_recipes
 from tui.cli.destinations import plan_destination, resolve_policy_path
@@ -22,7 +25,7 @@ from tui.cli.options import (
     read_maze_argument,
 )
 from tui.cli.output import print_message
-from tui.cli.setting_options import add_setting_options, create_job
+from tui.cli.setting_options import add_setting_options, create_job, parse_settings
 from tui.cli.training import train_one, train_over_seeds
 
 
@@ -51,6 +54,12 @@ from tui.cli.training import train_one, train_over_seeds
     metavar="FILE.py",
     help="Run your own class Agent instead of a recipe. Its keyword arguments become options.",
 )
+@click.option(
+    "--continue",
+    "parent_name",
+    metavar="POLICY",
+    help="Train a saved run further, as a new run. For your own agent's, also give --agent.",
+)
 @click.option("--maze", metavar="FILE", help="Train on this maze: a file or a gallery name.")
 @legend_option
 @policy_output_option
@@ -65,6 +74,7 @@ def train_agent(
     env_kwargs: EnvKwargs,
     recipe: str | None,
     agent: str | None,
+    parent_name: str | None,
     maze: str | None,
     legend: str | None,
     out: str | None,
@@ -83,8 +93,14 @@ def train_agent(
         raise InputError("give either --recipe or --agent; `sweep` compares the two")
     (choice,) = resolve_recipes([agent or recipe or ""])
     spec = find_environment(environment, env_kwargs)
-    job = create_job(spec, choice, read_maze_argument(maze, legend), setting_arguments)
     input_paths = [*list_agent_paths(), *map(Path, filter(None, (maze, spec.gym_module)))]
+    if parent_name:
+        if maze or (choice and isinstance(choice, str)):
+            raise InputError("--continue keeps the run's recipe and maze, so give neither")
+        input_paths.append(find_run_path(parent_name))
+        job = _continue_run(find_run(parent_name, spec.id), choice or None, setting_arguments)
+    else:
+        job = create_job(spec, choice, read_maze_argument(maze, legend), setting_arguments)
     if not seeds:
         path = resolve_policy_path(out, job.name)
         destination = plan_destination(path, input_paths, force)
@@ -100,6 +116,14 @@ def train_agent(
     destinations = [plan_destination(path, input_paths, force) for path in paths]
     _print_job_notes(job)
     return train_over_seeds(jobs, destinations, as_json)
+
+
+def _continue_run(run: Run, agent: Any, setting_arguments: dict[str, str | bool | None]) -> Job:
+    job = Job.from_parent(run, agent)
+    changes = parse_settings(job.recipe.specs, setting_arguments)
+    if "episodes" in changes and job.recipe.takes_step_budget:
+        changes = {"steps": None, **changes}
+    return job.with_settings(**changes)
 
 
 def _print_job_notes(job: Job) -> None:

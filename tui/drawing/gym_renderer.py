@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.environments.interfaces import Action, Observation
+from policies.core.episode_seeds import create_generator
 from policies.gym.task import GymTask
 from policies.processes.child_process import ChildProcess, ProcessExited
 from tui.drawing.downscaling import QuadrantImage, downscale_frame
@@ -68,7 +69,7 @@ class EpisodeReplay:
     def __init__(self, task: GymTask, seed: int) -> None:
         self._task, self._seed = task, seed
         self._environment = task.create_rendering_environment("rgb_array")
-        self._rng = np.random.default_rng(seed)
+        self._rng = create_generator(seed)
         self._state = self._environment.reset(self._rng)
         self._actions: list[Action] = []
 

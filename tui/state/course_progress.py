@@ -1,4 +1,4 @@
-"""The user's stars and passed exercises.
+"""The user's chapters, stars and passed exercises.
 
 Each result is a count of its own, such as "course.race.stars.2". Counts only grow, so apps that run
 at once cannot overwrite each other's results, and the best result is the greatest that has a count.
@@ -8,13 +8,17 @@ from collections.abc import Iterable
 
 from policies.course.challenges.challenge import MAX_STARS, Challenge
 from policies.course.challenges.duel import LevelDuel
-from policies.course.chapters import CHALLENGES
+from policies.course.chapters import CHAPTERS
+from policies.course.own_chapters import read_own_chapters
 from tui.state.score_keeper import ScoreKeeper
 
 
 class CourseProgress:
     def __init__(self) -> None:
         self.scores = ScoreKeeper()
+        own_chapters, self.chapter_errors = read_own_chapters()
+        self.chapters = (*CHAPTERS, *own_chapters)
+        self.challenges = {each.id: each for it in self.chapters for each in it.challenges}
 
     def get_stars(self, challenge: Challenge) -> int:
         if isinstance(challenge, LevelDuel):
@@ -35,7 +39,7 @@ class CourseProgress:
 
     def find_next_challenge(self, after: Challenge | None = None) -> Challenge | None:
         """Return the next challenge from `after` with no star, or else with a star missing."""
-        challenges = list(CHALLENGES.values())
+        challenges = list(self.challenges.values())
         if after:
             index = challenges.index(after)
             challenges = challenges[index + 1 :] + challenges[:index]

@@ -1,6 +1,7 @@
 """The base class of the views that play episodes of the newest policy during training."""
 
 from policies.core.policy import Policy
+from policies.models.agent_snapshots import SampledGrid
 from policies.training.messages import ProgressReport
 from tui.drawing.canvas import Canvas, truncate_text
 from tui.views.decision import draw_decision
@@ -19,7 +20,9 @@ class AnimatedView(TextView):
 
     def draw_training(self, canvas: Canvas, report: ProgressReport | None, is_paused: bool) -> None:
         policy = get_preview_policy(report)
-        if policy and report and self.can_animate(report) and not self._error:
+        # A grid of a user's agent's actions is too coarse to play as the agent would.
+        can_play = policy and not isinstance(policy.model, SampledGrid) and not self._error
+        if policy and report and can_play and self.can_animate(report):
             self._live_episode = self._live_episode or LiveEpisode(self)
             try:
                 if not is_paused:

@@ -4,9 +4,12 @@ from copy import copy
 
 import numpy as np
 
+from engine import InputError
 from engine.environments.interfaces import Action, Discrete, MaskedEnvironment
+from policies.core.episode_seeds import create_generator
 from policies.core.interfaces import Agent, Transition
 from policies.core.policy import Policy
+from policies.models.recorded_episodes import Recording
 from tui.views.text import EpisodeFrame, TextView
 
 _MAX_STEPS = 1000  # a greedy policy can loop for ever in an environment that has no step limit
@@ -18,8 +21,9 @@ class EpisodeRecording:
     def __init__(self, view: TextView, seed: int) -> None:
         self.transitions: list[Transition] = []
         self.seed = seed
+        self.source: Recording | None = None  # if it replays that
         self._view, self._environment = view, view.create_environment()
-        self._rng = np.random.default_rng(seed)
+        self._rng = create_generator(seed)
         self._policy_rng = self._rng.spawn(1)[0]
         self._states = [copy(self._environment.reset(self._rng))]
         self._hidden_states = [self._view.get_hidden_state(self._environment)]
@@ -27,7 +31,8 @@ class EpisodeRecording:
     @property
     def is_over(self) -> bool:
         last = self.transitions[-1:]
-        return len(self.transitions) >= _MAX_STEPS or any(
+        max_steps = len(self.source.actions) if self.source else _MAX_STEPS
+        return len(self.transitions) >= max_steps or any(
             step.terminated or step.truncated for step in last
         )
 
@@ -67,6 +72,21 @@ class EpisodeRecording:
                 self.take_action(int(self._policy_rng.multinomial(1, weights).argmax()))
             else:
                 self.take_action(policy.select_task_action(state, mask))
+
+    def follow_recording(self, recording: Recording) -> None:
+        """Take the actions of `recording`, whose seed this episode must have."""
+        self.source, space = recording, self._environment.action_space
+        while not self.is_over:
+            action = recording.actions[len(self.transitions)]
+            if isinstance(space, Discrete) and action not in range(space.n):
+                raise InputError(f"this run's recording holds the unknown action {action}")
+            self.take_action(action)
+
+    @property
+    def departs_from_source(self) -> bool:
+        """Whether the environment has answered the recorded actions otherwise than it once did."""
+        expected = self.source.episode_return if self.source else self.episode_return
+        return not np.isclose(self.episode_return, expected, 1e-3, 1e-3)
 
     def follow_agent(self, agent: Agent) -> None:
         """Finish the episode with the actions of `agent`, which learns from each step."""

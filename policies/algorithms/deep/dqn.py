@@ -29,6 +29,7 @@ from policies.components.hyperparameters import (
 )
 from policies.components.multi_step import MultiStepWindow
 from policies.components.neural_config import (
+    NeuralConfig,
     define_adam_beta2,
     define_reward_scale,
     override_default,
@@ -106,6 +107,7 @@ class MLPConfig(DQNConfig):
     parallel: int = override_default(DQNConfig, "parallel", 32)
     hidden_size: int = define_setting(64, "The units in each of the two hidden layers.", 1, 512)
     reward_scale: float = define_reward_scale(0.1)
+    early_stopping: bool = override_default(NeuralConfig, "early_stopping", False)
     initial_value: float = define_setting(
         0.0, "About every value before learning. A high one encourages exploration.", -1e6, 1e6
     )

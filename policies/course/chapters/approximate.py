@@ -136,6 +136,7 @@ _DQN = Chapter(
     "boards that it has never seen, if they are like those that it has.",
     equation=("target = R + γ maxₐ Q_target(S', a)", "loss = (target − Q(S, A))²"),
     notation="Q_target is the delayed copy of the network Q.",
+    exercise_names=("dqn-loss",),
     challenges=(
         LayoutChallenge(
             id="defeat-network",

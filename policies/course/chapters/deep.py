@@ -65,6 +65,7 @@ _ACTOR_CRITIC = Chapter(
     "expected. REINFORCE waits for whole episodes, and A2C only for n steps.",
     equation=("Â = R₁ + γ R₂ + … + γⁿ V(Sₙ) − V(S)", "actor's loss = −Â log π(A|S)"),
     notation="Â is the advantage of action A in state S, π the actor and V the critic.",
+    exercise_names=("policy-gradient-loss",),
     challenges=(
         PredictChallenge(
             id="actor-update",
@@ -133,6 +134,7 @@ _PPO = Chapter(
     "probability has moved far enough, moving it further gains nothing.",
     equation=("r = π(A|S) / π_old(A|S)", "maximize min(r Â, clip(r, 1 − ε, 1 + ε) Â)"),
     notation="π_old collected the rollout, Â is the advantage, and ε is usually 0.2.",
+    exercise_names=("gae", "ppo-loss"),
     challenges=(
         ClipChallenge(
             id="clipped-sample",

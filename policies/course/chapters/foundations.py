@@ -186,6 +186,7 @@ _DYNAMIC_PROGRAMMING = Chapter(
     equation=("V(s) ← maxₐ Σ p(s', r | s, a) [r + γ V(s')]",),
     notation="p is the probability that action a in state s leads to state s' and reward r.",
     figure_ids=("4.1",),
+    exercise_names=("value-iteration",),
     challenges=(
         PredictChallenge(
             id="value-backup",

@@ -23,7 +23,7 @@ _MONTE_CARLO = Chapter(
     equation=("V(S) ← V(S) + α [G − V(S)]",),
     notation="G is the return that followed state S, and α the step size.",
     figure_ids=("5.1", "5.2"),
-    exercise_names=("monte-carlo",),
+    exercise_names=("discounted-returns", "monte-carlo"),
     challenges=(
         PredictChallenge(
             id="monte-carlo-update",

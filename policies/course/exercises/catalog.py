@@ -1,26 +1,8 @@
 """The exercises, as data."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-
 from engine import InputError
-
-
-@dataclass(frozen=True)
-class Exercise:
-    name: str
-    title: str
-    section: str  # of Sutton and Barto
-    summary: str
-    environment: str  # on which to train a solution
-    check: str  # the entry point of its check, within this package
-    defaults: Mapping[str, float] = field(hash=False)  # the starter's keyword arguments
-    instructions: str  # all that a solution must do, for the starter's docstring
-
-    @property
-    def file_name(self) -> str:
-        return f"{self.name.replace('-', '_')}.py"
-
+from policies.course.exercises.exercise import Exercise
+from policies.course.exercises.function_catalog import FUNCTION_EXERCISES
 
 _TD_DEFAULTS = {"step_size": 0.5, "discount": 1.0, "epsilon": 0.1}
 _EPSILON_GREEDY = """\
@@ -45,7 +27,7 @@ def _describe_td_method(next_value: str, details: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-_ALL = (
+AGENT_EXERCISES = (
     Exercise(
         "epsilon-greedy",
         "ε-greedy",
@@ -175,7 +157,7 @@ same update with what the model recorded for it. planning_steps can be 0.""",
         ),
     ),
 )
-EXERCISES = {exercise.name: exercise for exercise in _ALL}
+EXERCISES = {exercise.name: exercise for exercise in (*AGENT_EXERCISES, *FUNCTION_EXERCISES)}
 
 
 def find_exercise(name: str) -> Exercise:

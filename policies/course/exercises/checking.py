@@ -19,7 +19,7 @@ from policies.core.code_errors import (
     locate_exception,
 )
 from policies.core.files import decode_file_name, write_atomically
-from policies.course.exercises.catalog import Exercise
+from policies.course.exercises.exercise import Exercise
 from policies.course.exercises.result import CheckResult
 from policies.storage.csv_export import encode_csv, escape_formula
 from policies.storage.output_paths import FileKind

@@ -1,14 +1,17 @@
-"""Judges an agent in this process."""
+"""Judges a solution in this process."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from pkgutil import resolve_name
+from typing import cast
 
 from policies.core.code_errors import UserCodeError
 from policies.core.specs import AgentSource
-from policies.course.exercises.catalog import Exercise
+from policies.course.exercises.exercise import Exercise
+from policies.course.exercises.function_judge import judge_function
 from policies.course.exercises.result import CheckResult, Mistake
 from policies.course.exercises.submission import Submission
+from policies.user_code.source import AgentFile
 
 
 def judge_agent(
@@ -16,6 +19,11 @@ def judge_agent(
 ) -> CheckResult:
     """Run the code in `source`, with no timeout. Call `on_trial_start` before each trial."""
     try:
+        if exercise.signature:
+            check = resolve_name(f"{__package__}.{exercise.check}")
+            function = cast(AgentFile, source).load_function(exercise.signature)
+            on_trial_start()
+            return judge_function(function, check)
         submission = Submission(source, on_trial_start)
     except UserCodeError as error:
         return CheckResult(False, str(error), traceback=error.traceback)

@@ -81,6 +81,40 @@ class Mistake(Enum):
     )
     UNTESTED_ARM = "ignoring an untested arm: an arm with N(a) = 0 comes before all others"
     WRONG_BONUS = "the wrong bonus: it is confidence × √(ln t / N(a))"
+    MEAN_FOR_MAXIMUM = "a mean in place of the maximum: an optimal policy takes the best action"
+    ONE_SWEEP = "a single sweep: repeat the sweeps until no value changes"
+    ACROSS_EPISODES = "a sum that runs across episodes: start it anew wherever an episode ends"
+    ENDS_ONE_STEP_EARLY = "an index that is off by one: terminated[t] cuts off what follows step t"
+    REVERSED = "a reversed result: after a backward loop, restore the order of the steps"
+    MISSING_DECAY = "a missing trace_decay: the next advantage counts discount × trace_decay"
+    RETURNS_FOR_ADVANTAGES = "returns in place of advantages: do not add values back"
+    MISSING_DETACH = (
+        "a missing detach: a gradient flows into an input that must stay fixed; call .detach() on "
+        "it, or compute it under torch.no_grad()"
+    )
+    NO_GRADIENT = (
+        "no gradient: .item(), .detach(), numpy or a new torch.tensor has cut the loss off from "
+        "the input that must learn"
+    )
+    BROADCAST = (
+        "a (batch, 1) tensor against a (batch,) one: they broadcast to (batch, batch), so squeeze "
+        "the result of gather"
+    )
+    MAXIMUM_OF_BATCH = "one maximum for the whole batch: take max(dim=1).values"
+    SUM_FOR_MEAN = "a sum in place of the mean: the size of a step must not depend on the batch's"
+    FLIPPED_SIGN = "a flipped sign: an optimizer minimizes, so the loss is minus the objective"
+    MISSING_BASELINE = "a missing baseline: subtract values from returns"
+    MISSING_LOGARITHM = "a missing logarithm: use log_softmax, and not softmax"
+    MISSING_SOFTMAX = "logits in place of log probabilities: apply log_softmax first"
+    SOFTMAX_OVER_BATCH = "a softmax over the batch: it belongs over the actions, with dim=1"
+    MISSING_CLIP = "no clipping: take the minimum of the clipped and the unclipped gain"
+    MISSING_MINIMUM = "a missing minimum: a ratio that moved the wrong way must keep its gradient"
+    MINIMUM_OF_RATIOS = (
+        "the minimum of the ratios: multiply by the advantage first, since it may be negative"
+    )
+    MAXIMUM_FOR_MINIMUM = "a maximum in place of the minimum: the objective is the lesser gain"
+    INVERTED_RATIO = "an inverted ratio: it is exp(log_probabilities − old_log_probabilities)"
+    RATIO_OF_LOGARITHMS = "a ratio of logarithms: subtract them, and take the exponential"
 
     @property
     def label(self) -> str:

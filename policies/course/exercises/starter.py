@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from policies.core.files import write_atomically
-from policies.course.exercises.catalog import EXERCISES, Exercise
+from policies.course.exercises.catalog import EXERCISES
+from policies.course.exercises.exercise import Exercise
 from policies.storage.output_paths import FileKind, check_output_path
 
 _TEMPLATE = '''\
-"""Exercise {exercise.name} (Sutton and Barto, section {exercise.section}).
+"""Exercise {exercise.name} ({exercise.reading}).
 
 {exercise.instructions}
 
@@ -49,9 +50,28 @@ class Agent:
         """Return the value of each action, and change nothing."""
         return self.q[observation]
 '''
+_FUNCTION_TEMPLATE = '''\
+"""Exercise {exercise.name} ({exercise.reading}).
+
+{exercise.instructions}
+
+Keep the name of the function, and the order of its parameters.
+
+    rlbook-tui check {exercise.name} THIS_FILE
+"""
+
+import {library}
+
+
+def {exercise.signature}:
+    raise NotImplementedError("see the top of the file")
+'''
 
 
 def create_starter(exercise: Exercise) -> str:
+    if exercise.signature:
+        library = "torch" if exercise.name.endswith("-loss") else "numpy as np"
+        return _FUNCTION_TEMPLATE.format(exercise=exercise, library=library)
     defaults, indent = exercise.defaults, " " * 8
     return _TEMPLATE.format(
         exercise=exercise,

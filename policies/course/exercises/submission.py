@@ -20,13 +20,8 @@ class Submission:
     def __init__(self, source: AgentSource, on_trial_start: Callable[[], None]) -> None:
         self.swaps_arguments = False  # whether `update` gets terminated before next_observation
         self._source, self._on_trial_start = source, on_trial_start
-        self._class = agent_class = source.load_class()
-        if not callable(getattr(agent_class, "get_action_values", None)):
-            raise UserCodeError(
-                f"{source.name}: the class has no method get_action_values(self, observation), "
-                "through which the check reads its values"
-            )
-        self._names = [each.name for each in list_parameters(agent_class, source.name)]
+        self._class = agent_class = source.load_class(for_exercise=True)
+        self._names = [each.name for each in list_parameters(agent_class)]
         parameters = inspect.signature(agent_class).parameters.values()
         self._takes_any = any(each.kind == each.VAR_KEYWORD for each in parameters)
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from policies.course.exercises.catalog import EXERCISES
+from policies.course.exercises.catalog import AGENT_EXERCISES, EXERCISES
 from policies.course.exercises.result import Mistake
 from policies.course.exercises.starter import create_starter
 from tests.policies.exercises.solutions import (
@@ -15,7 +15,7 @@ from tests.policies.exercises.solutions import (
 )
 
 
-@pytest.mark.parametrize("name", EXERCISES)
+@pytest.mark.parametrize("name", [each.name for each in AGENT_EXERCISES])
 @pytest.mark.parametrize("solutions", [ARRAY_SOLUTIONS, DICT_SOLUTIONS], ids=["array", "dict"])
 def test_a_correct_solution_passes(name, solutions):
     result = judge_code(name, solutions[name])
@@ -111,7 +111,7 @@ def test_the_numbers_of_a_failure_can_be_checked_on_paper():
     assert "keyword arguments" in result.diagnosis
 
 
-@pytest.mark.parametrize("name", EXERCISES)
+@pytest.mark.parametrize("name", [each.name for each in AGENT_EXERCISES])
 def test_the_starter_says_what_to_write(name):
     result = judge_code(name, create_starter(EXERCISES[name]))
     assert not result.passed

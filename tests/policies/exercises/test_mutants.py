@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from policies.course.exercises.catalog import EXERCISES
+from policies.course.exercises.catalog import AGENT_EXERCISES, EXERCISES
 from tests.policies.exercises.mutants import list_mutants, trace_agent
 from tests.policies.exercises.solutions import ARRAY_SOLUTIONS, judge_code
 
@@ -39,7 +39,7 @@ def classify_mutant(mutant, exercise, expected_trace):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::DeprecationWarning")
-@pytest.mark.parametrize("name", EXERCISES)
+@pytest.mark.parametrize("name", [each.name for each in AGENT_EXERCISES])
 def test_a_mutant_fails_if_and_only_if_it_behaves_differently(name):
     exercise, solution = EXERCISES[name], ARRAY_SOLUTIONS[name]
     expected_trace, mutants = trace_agent(solution, exercise), list_mutants(solution)

@@ -14,7 +14,6 @@ from policies.course.challenges.design import LayoutChallenge, RulesChallenge
 from policies.course.challenges.duel import EpisodeDuel, LevelDuel, RealTimeDuel
 from policies.course.challenges.prediction import PredictChallenge
 from policies.course.challenges.tuning import TrainingChallenge
-from policies.course.chapters import CHALLENGES
 from tui.drawing.canvas import Canvas, truncate_text
 from tui.formats import format_sentence
 from tui.keys import bind_key
@@ -83,7 +82,9 @@ class ChallengePage(Page, Generic[Kind]):
     def __init__(self) -> None:
         super().__init__()
         assert self.app.request
-        self.challenge = cast(Kind, CHALLENGES[self.app.request.course_item])
+        self.challenge = cast(
+            Kind, self.app.course_progress.challenges[self.app.request.course_item]
+        )
         self.verdict: Verdict | None = None
         self._note: Note = ""
         self._has_started = False
@@ -121,7 +122,10 @@ class ChallengePage(Page, Generic[Kind]):
 
     def handle_request(self, request: NavigationRequest) -> None:
         if request.course_item != self.challenge.id or not self._has_started:
-            self.challenge, self._note = cast(Kind, CHALLENGES[request.course_item]), ""
+            self.challenge, self._note = (
+                cast(Kind, self.app.course_progress.challenges[request.course_item]),
+                "",
+            )
             self.action_restart_challenge()
 
     def handle_resume(self) -> None:

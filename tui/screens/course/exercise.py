@@ -64,7 +64,7 @@ class ExerciseScreen(Page):
         # They are wrapped for the starter file. Indented lines are formulas, and stay.
         instructions = re.sub(r"(?<=\S)\n(?=\S)", " ", exercise.instructions.strip())
         instructions = instructions.replace("\n    ", "\n  ")  # so that they fit in 80 columns
-        heading = f"The task (Sutton and Barto, section {exercise.section})"
+        heading = f"The task ({exercise.reading})"
         task = Content.styled(heading, "bold"), _format_text(instructions)
         self._text.update(Content("\n\n").join(each for each in (*paragraphs, *task) if each))
         self._report.scroll_home(animate=False)

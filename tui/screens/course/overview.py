@@ -12,7 +12,6 @@ from textual.widgets import OptionList
 
 from policies.course.challenges.challenge import MAX_STARS, Challenge
 from policies.course.chapter import EXPERIMENT_SEED_COUNT, Chapter, ClassExperiment
-from policies.course.chapters import CHALLENGES, CHAPTERS
 from policies.course.exercises.catalog import EXERCISES
 from policies.course.figures.catalog import FIGURES
 from tui.dialogs.dialog import Answer, Offer
@@ -128,7 +127,8 @@ class CourseScreen(Page):
         self._chapter_list.border_title = "Chapters"
         self._item_list = CourseList(id="items", classes="framed")
         self._item_list.border_title = "In this chapter"
-        self._chapter = CHAPTERS[0]
+        self._chapters = self.app.course_progress.chapters
+        self._chapter = self._chapters[0]
         self._items = list(list_items(self.app, self._chapter))
         self._note: Note = ""
 
@@ -140,6 +140,10 @@ class CourseScreen(Page):
             Panel(self._draw_item, "item"),
             id="chapter",
         )
+
+    def on_mount(self) -> None:
+        if errors := self.app.course_progress.chapter_errors:
+            self.app.show_notification(f"A chapter is left out: {errors[0]}", is_error=True)
 
     @property
     def item(self) -> Item:
@@ -154,8 +158,9 @@ class CourseScreen(Page):
         self._select_challenge(request.course_item)
 
     def _select_challenge(self, id: str) -> None:
-        chapter = next(each for each in CHAPTERS if CHALLENGES[id] in each.challenges)
-        self._show_chapter(chapter, chapter.challenges.index(CHALLENGES[id]))
+        challenge = self.app.course_progress.challenges[id]
+        chapter = next(each for each in self._chapters if challenge in each.challenges)
+        self._show_chapter(chapter, chapter.challenges.index(challenge))
         self.action_focus_items()
 
     def _show_chapter(self, chapter: Chapter, item_index: int) -> None:
@@ -164,9 +169,9 @@ class CourseScreen(Page):
         self._update_chapter_list()
 
     def _update_chapter_list(self) -> None:
-        prompts = [self._format_chapter(*each) for each in enumerate(CHAPTERS, 1)]
+        prompts = [self._format_chapter(*each) for each in enumerate(self._chapters, 1)]
         with self.prevent(OptionList.OptionHighlighted):
-            self._chapter_list.replace_prompts(prompts, CHAPTERS.index(self._chapter))
+            self._chapter_list.replace_prompts(prompts, self._chapters.index(self._chapter))
 
     def _format_chapter(self, number: int, chapter: Chapter) -> Content:
         stars = self.app.course_progress.count_stars(chapter.challenges)
@@ -188,7 +193,7 @@ class CourseScreen(Page):
     @user_action
     def _follow_cursor(self) -> None:
         self._note = ""
-        if (chapter := CHAPTERS[self._chapter_list.highlighted or 0]) is not self._chapter:
+        if (chapter := self._chapters[self._chapter_list.highlighted or 0]) is not self._chapter:
             self._show_chapter(chapter, 0)
 
     @on(OptionList.OptionSelected, "#items")
@@ -201,7 +206,8 @@ class CourseScreen(Page):
 
     def _draw_progress(self, canvas: Canvas) -> None:
         progress, palette = self.app.course_progress, canvas.palette
-        stars, total = progress.count_stars(CHALLENGES.values()), MAX_STARS * len(CHALLENGES)
+        challenges = progress.challenges.values()
+        stars, total = progress.count_stars(challenges), MAX_STARS * len(challenges)
         canvas.title = f"★ {stars} of {total}"
         rank = _RANKS[max(fraction for fraction in _RANKS if fraction <= stars / total)]
         x = canvas.write_text(0, 0, rank, palette.warning, bold=True)

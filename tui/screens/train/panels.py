@@ -210,6 +210,9 @@ def draw_progress(setup: TrainingSetup, controller: RunController, canvas: Canva
         )
         has_error = result.save_error or info.stop_reason == StopReason.DIVERGED
         icon, foreground = ("✗", palette.error) if has_error else ("✓", palette.success)
+        if result.hints and not has_error:
+            icon, foreground = "!", palette.warning
+            message = f"It did not learn; h says why. {location}."
         canvas.write_text(
             0, 0, truncate_text(f"{icon} {message}", canvas.width), foreground, bold=True
         )

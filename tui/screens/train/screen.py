@@ -18,6 +18,7 @@ from policies.storage.run_store import list_runs
 from policies.training.job import Job
 from policies.training.pool import JobHandle
 from policies.user_code.recipe import fits_user_agent
+from tui.dialogs.dialog import QuestionDialog
 from tui.dialogs.forms import ask_seeds
 from tui.dialogs.gym import ask_env_kwargs, ask_gym_id
 from tui.dialogs.pickers import ask_agent_file, pick_maze
@@ -56,6 +57,7 @@ class TrainScreen(Page):
         bind_key("escape", "show_charts", "charts", "", "esc"),
         bind_key("g", "open_run('watch')", "watch it", "Open the finished run in Watch or Play"),
         bind_key("g", "open_run('play')", "play it"),
+        bind_key("h", "show_hints", "hints", "Why the finished run may not have learned"),
         bind_key("r", "reload_agent", "reload", "Read your agent's file again, and train it"),
         bind_key("l", "toggle_log", "log", "What your agent printed, and its errors"),
         bind_key("a", "choose_agent", "agent", "Train your own agent, from a .py file"),
@@ -239,11 +241,12 @@ class TrainScreen(Page):
             "resume_run": is_running and controller.is_paused,
             "stop_run": is_running or self._agent.is_loading,
             "choose_agent": not is_running and fits_user_agent(self.setup.job.recipe.environment),
+            "show_hints": bool(result and result.hints),
             "reload_agent": bool(self._agent.path),
             "toggle_log": bool(self._agent.path),
             "open_run": bool(
                 result
-                and result.run.info.has_policy
+                and result.run.info.can_be_watched
                 and (self.app.get_tab_name(self.setup.view.screen),) == parameters
             ),
             "show_charts": self.is_enlarged
@@ -252,6 +255,12 @@ class TrainScreen(Page):
             "repeat_run": not is_running,
             "open_maze": not is_running and self.setup.takes_maze,
         }.get(action, True)
+
+    def action_show_hints(self) -> None:
+        if result := self.controller.result:
+            self.app.push_screen(
+                QuestionDialog("Why doesn't it learn?", "\n\n".join(result.hints), [])
+            )
 
     @user_action
     def action_start_run(self) -> None:

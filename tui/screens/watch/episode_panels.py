@@ -38,6 +38,10 @@ def draw_environment(session: EpisodeSession, canvas: Canvas) -> None:
     else:
         canvas.write_notice("Sampling an episode…")
     canvas.title = session.environment_label + " · you have the controls" * session.is_manual
+    if session.episode and session.episode.source:
+        canvas.title += (
+            " · not as recorded" if session.episode.departs_from_source else " · recorded"
+        )
 
 
 def draw_actions(session: EpisodeSession, canvas: Canvas) -> None:
@@ -89,10 +93,14 @@ def _draw_action_values(
     """Draw each action's value at step `index`, or its probability if the policy has no values."""
     transition, policy = session.steps[index], session.agent.policy
     assert policy
+    source = session.episode and session.episode.source
     if policy.model.has_values and not policy.model.is_stochastic:
         canvas.title = f"Action values for step {index + 1}"
-        values = policy.get_action_values(transition.state)
+        values = source.values[index] if source else policy.get_action_values(transition.state)
         texts = format_values(values, 7)
+    elif source:
+        canvas.title, values = f"Action at step {index + 1}", np.zeros(len(view.action_names))
+        values[transition.action], texts = 1, [""] * len(values)
     else:
         canvas.title = f"Probabilities, step {index + 1}"
         values = policy.get_action_probabilities(transition.state)

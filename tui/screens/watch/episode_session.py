@@ -10,6 +10,7 @@ import numpy as np
 from engine.environments.interfaces import Discrete
 from policies.core.interfaces import Transition
 from policies.core.policy import Policy
+from policies.models.recorded_episodes import RecordedEpisodes
 from policies.recipes import Recipe
 from policies.runs.run import Run
 from policies.training.job import Job
@@ -29,9 +30,14 @@ def _record_episodes(
     view: TextView, policy: Policy, seed: int, is_manual: bool
 ) -> tuple[EpisodeRecording, EpisodeRecording]:
     """Return the episode of `policy`, and the one to show: a new one if `is_manual`."""
-    episode = EpisodeRecording(view, seed)
-    episode.follow_policy(policy)
-    return episode, EpisodeRecording(view, seed) if is_manual else episode
+    if isinstance(policy.model, RecordedEpisodes):
+        recording = policy.model.get_recording(policy.weights, seed)
+        episode = EpisodeRecording(view, recording.seed)
+        episode.follow_recording(recording)
+    else:
+        episode = EpisodeRecording(view, seed)
+        episode.follow_policy(policy)
+    return episode, EpisodeRecording(view, episode.seed) if is_manual else episode
 
 
 def record_bandit_contest(run: Run, seed: int) -> tuple[EpisodeRecording, EpisodeRecording]:
@@ -79,7 +85,8 @@ class EpisodeSession(Playback[Transition]):
 
     @property
     def frame(self) -> EpisodeFrame | None:
-        policy = None if self.is_manual else self.agent.policy
+        is_replay = self.episode and self.episode.source
+        policy = None if self.is_manual or is_replay else self.agent.policy
         return self.episode.get_frame(self.step_index, policy) if self.episode else None
 
     @property

@@ -1,0 +1,1 @@
+"""Observing a whole training script of the user's."""
