@@ -77,17 +77,17 @@ ACROBOT = {
         ),
     ),
 }
+# A bonus for entropy keeps the side engines firing on the ground, so that it never comes to rest.
 LUNAR_LANDER = {
     "ppo": Preset(
         "ppo",
         dict(
             SHORT_RUN,
-            steps=270_000,
+            steps=250_000,
             max_moves=400,  # a landing takes about 250 steps, and long hovering teaches little
             learning_rate=0.008,
             discount=0.996,
             trace_decay=0.97,
-            entropy_weight=0.002,
             adam_beta1=0.8,
             adam_beta2=0.95,
             rollout_length=128,

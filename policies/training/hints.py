@@ -27,6 +27,7 @@ class _Evidence(NamedTuple):
     run: Run
     task: Task
     policy: Policy | None  # None if nothing can stand for a user's agent
+    provides: tuple[str, ...] = ()  # the capabilities of its environment
 
 
 def find_hints(trainer: Trainer, run: Run) -> list[str]:
@@ -43,7 +44,9 @@ def find_hints(trainer: Trainer, run: Run) -> list[str]:
     ):
         return []
     policy = run.policy if info.has_policy else trainer.create_preview()
-    evidence = _Evidence(run, task, policy if isinstance(policy, Policy) else None)
+    evidence = _Evidence(
+        run, task, policy if isinstance(policy, Policy) else None, recipe.environment.provides
+    )
     hints = [_check_rewards(evidence), _check_values(evidence), _check_collapse(evidence)]
     # Without a score or another symptom, the policy may well be the best one.
     if info.score is not None or any(hints):
@@ -107,7 +110,7 @@ def _check_exploration(evidence: _Evidence) -> str:
 
 
 def _check_actions(evidence: _Evidence) -> str:
-    _, task, policy = evidence
+    _, task, policy, _ = evidence
     space, actions = task.observation_space, task.action_space
     if not (policy and isinstance(actions, Discrete) and actions.n > 1):
         return ""
@@ -130,9 +133,8 @@ def _check_actions(evidence: _Evidence) -> str:
 
 
 def _check_values(evidence: _Evidence) -> str:
-    run, task, policy = evidence
+    run, task, policy, provides = evidence
     has_values = policy and policy.model.has_values and not policy.model.is_stochastic
-    provides = run.info.environment_spec.provides
     if not (policy and has_values and "model" in provides and "maze" not in provides):
         return ""
     model = cast(TabularTask, task).model

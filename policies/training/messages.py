@@ -54,6 +54,7 @@ class ProgressReport:
     state: Observation | None = None  # the agent's, if it follows one episode at a time
     command_errors: tuple[str, ...] = ()  # why each refused command so far was refused
     diagnostics: dict[str, Floats] = field(default_factory=dict)  # from `Agent.get_diagnostics`
+    evaluated_episodes: tuple[int, ...] = ()  # only if evaluations are too sparse for a line
 
     @property
     def now(self) -> Row:

@@ -12,6 +12,7 @@ import numpy as np
 from engine import InputError
 from policies.core.code_errors import AgentInterrupted, UserCodeError, format_traceback
 from policies.core.interfaces import ObservableLearner
+from policies.models.recorded_episodes import RecordedEpisodes
 from policies.processes.child_process import poll_connection
 from policies.runs.run import Run
 from policies.storage.locks import lock_file
@@ -200,6 +201,11 @@ class _JobRunner:
             state=learner.current_state if learner else None,
             command_errors=tuple(self._command_errors),
             diagnostics=learner.get_diagnostics() if learner else {},
+            evaluated_episodes=tuple(
+                each.info.episodes
+                for each in trainer.history.checkpoints
+                if isinstance(each.policy.model, RecordedEpisodes)
+            ),
         )
         # The preview of a huge maze is slow. Reports never take more than a twentieth of the time.
         interval = max(0.95 * REPORT_INTERVAL_SECONDS, 20 * (monotonic() - started))

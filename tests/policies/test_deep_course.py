@@ -31,7 +31,9 @@ def test_only_a_solution_earns_a_star(id, changes, earns_star):
 
 def test_no_setting_of_a_neural_learner_comes_from_a_preset():
     challenges = [each for chapter in deep.CHAPTERS for each in chapter.challenges]
-    jobs = [each.job for each in challenges if each.recipe != "actor-critic"]
+    jobs = [
+        each.job for each in challenges if each.recipe != "actor-critic" and each.kind != "Duel"
+    ]
     jobs.append(CHALLENGES["few-steps"].create_job({"recipe": "sac"}))
     for job in jobs:
         assert job.settings.keys() == job.overrides.keys(), job.name

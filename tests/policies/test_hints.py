@@ -80,6 +80,6 @@ def test_a_policy_that_was_good_and_ends_bad_has_collapsed():
 
 
 def test_a_goal_that_is_never_reached_is_named():
-    (hint,) = list_hints("mountain-car", "q-learning", episodes=20, max_moves=30)
+    (hint,) = list_hints("gym:MountainCar-v0", "q-learning", episodes=20, max_moves=30)
     assert hint.startswith("No goal was ever reached: all 20 episodes")
     assert "return of -30" in hint

@@ -38,7 +38,7 @@ def test_fast_takes_a_shortest_route_on_every_random_board():
 
 
 def test_replay_learns_on_boards_that_change():
-    run = train("maze", "replay", episodes=400, copy_every=100, batch=32)
+    run = train("maze", "replay", episodes=400, copy_every=100, batch=32, max_moves=15)
     assert run.info.score > run.history[0].info.score + 0.1
 
 

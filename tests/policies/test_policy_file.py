@@ -32,6 +32,7 @@ from tests.support import have_equal_weights, save_run, train_cached
 FORMAT_1 = Path(__file__).parent / "format_1"
 FORMAT_2 = Path(__file__).parent / "format_2"  # each file is named after its model's kind
 FORMAT_3 = Path(__file__).parent / "format_3"
+FORMAT_4 = Path(__file__).parent / "format_4"
 CARTPOLE_STATE = [0.5, -1, 0.1, 1]
 
 
@@ -115,7 +116,12 @@ def read_whole_run(path):
 
 
 def test_every_kind_of_model_has_a_stored_file():
-    paths = [*FORMAT_1.glob("*.safetensors"), *FORMAT_2.iterdir(), *FORMAT_3.iterdir()]
+    paths = [
+        *FORMAT_1.glob("*.safetensors"),
+        *FORMAT_2.iterdir(),
+        *FORMAT_3.iterdir(),
+        *FORMAT_4.iterdir(),
+    ]
     stored_kinds = {path.name.split(".")[0].replace("_", "-") for path in paths}
     assert stored_kinds >= {model.__struct_config__.tag for model in get_args(AnyModel)}
 
@@ -188,6 +194,16 @@ def test_format_2_opens_whole_and_evaluates_as_it_did(path):
     assert metrics["mean_return"] == pytest.approx(run.info.evaluation["mean_return"])
 
 
+def test_format_4_agents_of_users():
+    run = read_run(FORMAT_4 / "recorded-episodes.safetensors")
+    recording = run.policy.model.get_recording(run.policy.weights, 1)
+    assert (recording.seed, len(recording.actions), recording.episode_return) == (1, 60, 60)
+    assert run.agent_state["network.weight"].tolist() == [[0, 0, 1, 1]]
+    assert run.metrics["agent_loss"][-1] == -2
+    Path("run").write_bytes(lzma.decompress((FORMAT_4 / "board-table.safetensors.xz").read_bytes()))
+    assert load("run").q_values([BOOK_MAZE]).tolist() == [[0, 0, 3, -3]]
+
+
 def test_format_3_keeps_the_arguments_of_a_gymnasium_environment():
     run = read_whole_run(FORMAT_3 / "gym-arguments.safetensors")
     expected = {"desc": ["SF", "FG"], "is_slippery": False, "reward_schedule": (5, 0, 0)}
@@ -235,7 +251,7 @@ DAMAGE = {
     "not a policy file": lambda path: path.write_text("+-.P\n.W..\n"),
     "not a policy of rlbook-tui": lambda path: save_file({"w": np.zeros(3)}, path),
     "larger than the limit": lambda path: os.truncate(path, MAX_BYTES + 1),
-    "its format is '4'.* upgrade": lambda path: rewrite_file(path, format="4"),
+    "its format is '5'.* upgrade": lambda path: rewrite_file(path, format="5"),
     "holds NaN": lambda path: rewrite_file(path, {"policy.values": np.full((2, 5478), np.nan)}),
     r"has the shape \(2, 9\)": lambda path: rewrite_file(path, {"policy.values": np.zeros((2, 9))}),
     "instead of floats": lambda path: rewrite_file(

@@ -133,7 +133,7 @@ def test_a_continuous_run_saves_its_curves_and_says_why_it_cannot_act():
     write_run(train("mountain-car", FirstAction, episodes=2), "run.safetensors")
     run = read_run("run.safetensors")
     assert run.metrics["episode_return"][-1] == run.info.evaluation["mean_return"] == -200
-    with pytest.raises(InputError, match="only curves"):
+    with pytest.raises(InputError, match="recorded episodes"):
         run.policy.select_action([-0.5, 0])
 
 
@@ -187,7 +187,7 @@ def test_a_sweep_takes_a_class():
         ("class Agent", "class Mine", "no class named Agent; rename Mine"),
         ("def update", "def learn_step", r"no method update\(self, observation, action,"),
         ("rng, step_size=0.5", "rng, step_size", "further parameter needs a default"),
-        ("observation, greedy):", "observation):", r"takes 2 positional .*greedy=False"),
+        ("observation, greedy):", "observation):", r"select_action must take \(self, obs"),
         ("values.argmax()", "4", "illegal action: .* returned 4; .* from 0 to 3"),
         ("values.argmax()", "1.0", "illegal action: .* returned 1.0"),
         ("values.argmax()", "None", "illegal action: .* returned None"),

@@ -53,9 +53,7 @@ gymnasium.register("Slider-v0", Slider)
 
 
 @pytest.fixture(autouse=True)
-def register_slider_in_child(monkeypatch):
-    """A child that an earlier test started would not import this module."""
-    monkeypatch.setenv("RLBOOK_GYM_MODULES", __name__)
+def use_new_renderer(monkeypatch):
     monkeypatch.setattr(gym, "_RENDERER", renderer := gym.GymRenderer())
     yield
     if renderer._child:
@@ -103,7 +101,7 @@ def test_a_replay_reaches_the_recorded_states_and_shows_the_motion(id, monkeypat
 
 
 def create_slider_job(fault=""):
-    environment = find_environment("gym:Slider-v0", {"fault": fault} if fault else None)
+    environment = find_environment(f"gym:{__name__}:Slider-v0", {"fault": fault} if fault else None)
     return Job.from_names(environment, "sarsa")
 
 

@@ -3,10 +3,12 @@ from pathlib import Path
 import pytest
 
 from engine import InputError
+from policies.policy_file import read_run
 from policies.recipes import find_recipe
 from policies.training import train
 from policies.training.pool import WorkerPool
 from tests.policies.exercises.solutions import ARRAY_SOLUTIONS
+from tests.policies.test_policy_file import FORMAT_2
 from tests.policies.test_user_agents import FirstAction
 from tests.tui.driver import open_app
 from tui.navigation import NavigationRequest
@@ -38,6 +40,14 @@ async def test_an_agent_is_chosen_fails_and_is_reloaded(monkeypatch):
         assert all(key in driver.get_text("#key-bar") for key in ("r reload", "l log", "^q quit"))
 
 
-def test_a_run_without_a_policy_does_not_open_in_watch():
+def test_an_older_run_without_a_policy_does_not_open_in_watch():
     with pytest.raises(InputError, match="only curves"):
-        NavigationRequest.from_run(train("cartpole", FirstAction, episodes=1))
+        NavigationRequest.from_run(read_run(FORMAT_2 / "curves-only.safetensors"))
+
+
+async def test_watch_replays_an_agents_recorded_episode():
+    run = train("cartpole", FirstAction, episodes=1)
+    async with open_app("episode", run=run) as driver:
+        await driver.wait_for_text("cartpole · recorded")
+        await driver.press("end")
+        await driver.wait_for_text(f"Terminated after {run.policy.weights['lengths'][0]:.0f} steps")

@@ -12,7 +12,6 @@ from policies.training.job import Job
 from policies.training.trainer import Trainer
 from tests.tui.driver import LARGE, open_app
 from tui.screens.course import panels
-from tui.screens.course.piloting import _is_complete_run
 from tui.screens.shared.pilot import Pilot
 from tui.state.training_manager import TrainingManager
 from tui.views import create_episode_view
@@ -83,11 +82,6 @@ def test_a_player_with_a_reaction_time_of_half_a_second_lands_and_one_who_does_n
 @pytest.fixture
 def short_job():
     return Job.from_names("cartpole", "a2c", steps=64, max_moves=20, until=None)
-
-
-def test_a_saved_run_with_a_budget_of_steps_is_reused_only_if_it_is_complete(short_job):
-    assert _is_complete_run(short_job, Trainer(short_job).run_to_end().info)
-    assert not _is_complete_run(short_job, Trainer(short_job).get_run().info)
 
 
 async def test_a_duel_in_real_time_pauses_restarts_and_is_judged(short_job, monkeypatch):

@@ -27,6 +27,7 @@ class Series:
     foreground: Color
     label: str = ""  # written at the end of the line
     band: tuple[Values, Values] | None = None  # low and high, shaded
+    is_sparse: bool = False  # whether it is drawn as points, since nothing is known between them
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,16 @@ def draw_chart(
     glyphs: dict[tuple[int, int], list[tuple[str, Color]]] = {}
     labels: dict[tuple[int, int], Series] = {}
     for each in series:
+        if each.is_sparse:
+            columns_and_rows = zip(
+                np.rint(x_scale.normalize_values(each.x) * (plot.width - 1)).astype(int).tolist(),
+                np.rint((1 - scale.normalize_values(each.y)) * (plot.height - 1))
+                .astype(int)
+                .tolist(),
+                strict=True,
+            )
+            glyphs |= {cell: [("●", each.foreground)] for cell in columns_and_rows}
+            continue
         dot_x, dot_y = rasterize_line(each.x, each.y)
         is_visible = (dot_y >= 0) & (dot_y < 4 * plot.height)
         dot_x, dot_y = dot_x[is_visible], dot_y[is_visible]

@@ -28,10 +28,12 @@ def draw_learning_curve(
     measure: str,
     marks: Sequence[tuple[float, str]] = (),
     unit: str = "episode",
+    evaluated_episodes: Sequence[int] = (),
 ) -> None:
     """Draw `measure`, which is "return" or the name of a metric, by steps or another `unit`.
 
-    Each of `marks` is an episode and its label.
+    Each of `marks` is an episode and its label. With `evaluated_episodes`, the greedy policy's
+    measure is a point at each of those.
     """
     x_name = "steps" if unit == "step" else "episodes"
     palette, point_count = canvas.palette, max(2, 2 * canvas.width)
@@ -44,10 +46,22 @@ def draw_learning_curve(
         }
     series, x = [], 7
     for name, (label, color) in lines.items():
-        series += (new_series := _create_series(metrics, x_name, name, color, point_count))
+        new_series = _create_series(metrics, x_name, name, color, point_count)
+        if is_sparse := bool(
+            new_series and evaluated_episodes and name in ("mean_return", "score")
+        ):
+            rows = np.searchsorted(metrics["episodes"], evaluated_episodes).clip(
+                max=len(metrics[name]) - 1
+            )
+            rows = rows[np.isfinite(metrics[name][rows])]
+            new_series = [Series(metrics[x_name][rows], metrics[name][rows], color, is_sparse=True)]
+        series += new_series
         if label and new_series:
             x = canvas.write_text(
-                canvas.write_text(x, 0, "━ ", color), 0, f"{label}  ", palette.muted
+                canvas.write_text(x, 0, "● " if is_sparse else "━ ", color),
+                0,
+                f"{label}  ",
+                palette.muted,
             )
     marks = [(find_position(metrics, x_name, episode), label) for episode, label in marks]
     scale = PERCENT_SCALE if measure == "score" else fit_scale(series)

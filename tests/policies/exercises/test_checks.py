@@ -121,7 +121,7 @@ def test_the_starter_says_what_to_write(name):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("discount", "gamma", "no keyword argument discount"),
+        ("discount", "gamma", "rename the keyword argument gamma to discount"),
         ("def get_action_values", "def get_values", "no method get_action_values"),
     ],
 )

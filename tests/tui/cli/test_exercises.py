@@ -18,7 +18,7 @@ def test_a_starter_never_replaces_work_without_force(run_command):
 
 
 def test_exercises_are_listed_and_bad_arguments_are_named(run_command):
-    assert len(run_command("list --json")["exercises"]) == 8
+    assert len(run_command("list --json")["exercises"]) == 14
     assert "choose from epsilon-greedy, ucb" in run_command("exercise dqn", status=2)
     assert "missing.py: No such file" in run_command("check sarsa missing.py", status=2)
     assert "runs the code" in run_command("check --help")

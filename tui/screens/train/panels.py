@@ -109,7 +109,8 @@ def draw_curve(
         canvas.title = describe_return(row).capitalize() or canvas.title
         score = "" if math.isnan(row["score"]) else f"score {format_percent(row['score'])}"
         canvas.subtitle = describe_ending(row) or score
-    draw_learning_curve(canvas, metrics, measure, controller.list_change_marks(), unit)
+    marks, evaluated_episodes = controller.list_change_marks(), controller.report.evaluated_episodes
+    draw_learning_curve(canvas, metrics, measure, marks, unit, evaluated_episodes)
 
 
 def draw_loss(setup: TrainingSetup, controller: RunController, canvas: Canvas) -> None:
