@@ -45,14 +45,14 @@ class Trial:
         )
         self._steps = self._iterate_steps()
 
-    def _observe(self, state: int) -> Any:
+    def _get_observation(self, state: int) -> Any:
         return np.eye(STATE_COUNT, dtype=np.float32)[state] if self._subject.has_vectors else state
 
     def _iterate_steps(self) -> Iterator[None]:
         outcomes, states, ended_count = self.probe.outcomes, list(self.probe.outcomes), 0
         state = states[0]
         while True:
-            action = self.agent.select_action(observation := self._observe(state), False)
+            action = self.agent.select_action(observation := self._get_observation(state), False)
             reward, next_state, ending = outcomes[state][action]
             self.action_counts[state, action] += 1
             state = states[self._rng.integers(len(states))] if ending else next_state
@@ -60,7 +60,9 @@ class Trial:
             if ending and ended_count % self._subject.trial_count:
                 next_state, ending = state, ""
             flags = ending == "terminated", ending == "truncated"
-            self.agent.update(observation, action, float(reward), self._observe(next_state), *flags)
+            self.agent.update(
+                observation, action, float(reward), self._get_observation(next_state), *flags
+            )
             self.step_count += 1
             yield
 
@@ -89,20 +91,16 @@ class Trial:
 
     def get_greedy_action(self, state: int) -> int:
         """Return the commonest of three answers, since a policy may sample even when greedy."""
-        return sum(self.agent.select_action(self._observe(state), True) for _ in range(3)) // 2
+        return (
+            sum(self.agent.select_action(self._get_observation(state), True) for _ in range(3)) // 2
+        )
 
     def get_values(self, state: int) -> Floats | None:
         """Return the agent's action values, unless it has none or they are probabilities."""
         if not self.agent.has_values:
             return None
-        values = self.agent.get_action_values(self._observe(state))
-        return (
-            None if values.min() > 0 and abs(values.sum() - 1) < 1e-6 and self.is_policy else values
+        values, unvisited = (
+            self.agent.get_action_values(self._get_observation(each))
+            for each in (state, STATE_COUNT - 1)
         )
-
-    @property
-    def is_policy(self) -> bool:
-        """Whether the "values" sum to 1 even in a state in which the agent never acted."""
-        return bool(
-            abs(self.agent.get_action_values(self._observe(STATE_COUNT - 1)).sum() - 1) < 1e-6
-        )
+        return None if np.allclose([values.sum(), unvisited.sum()], 1) else values

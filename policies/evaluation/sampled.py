@@ -122,7 +122,7 @@ class SampledEvaluator(CompilableEvaluator, SamplingEvaluator, ScreeningEvaluato
             return self._summarize(self._sample_episodes(actor, self._environment, size, run))
         if not self._vector_environment:
             sample_episodes = partial(self._sample_slow_episodes, policy)
-            return self._screen(sample_episodes, SCREENING_SIZE, self._slow_episode_count)
+            return self._sample_in_stages(sample_episodes, SCREENING_SIZE, self._slow_episode_count)
 
         optimum, max_regret = self._task.optimal_return, math.inf
         if score and optimum is not None and self.scale:
@@ -145,11 +145,11 @@ class SampledEvaluator(CompilableEvaluator, SamplingEvaluator, ScreeningEvaluato
         screening_size: SampleSize,
         episode_count: int = EPISODE_COUNT,
     ) -> dict[str, float]:
-        """Evaluate `actor` on `environment`, in the two stages of `_screen`."""
+        """Evaluate `actor` on `environment`, in the two stages of `_sample_in_stages`."""
         sample_episodes = partial(self._sample_episodes, actor, environment)
-        return self._screen(sample_episodes, screening_size, episode_count)
+        return self._sample_in_stages(sample_episodes, screening_size, episode_count)
 
-    def _screen(
+    def _sample_in_stages(
         self,
         sample_episodes: Callable[[SampleSize], Floats],
         screening_size: SampleSize,

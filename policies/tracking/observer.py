@@ -12,6 +12,8 @@ import os
 import pickle
 import runpy
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from copy import copy
 from pathlib import Path
 from time import perf_counter
@@ -24,6 +26,13 @@ from gymnasium.wrappers import OrderEnforcing, TimeLimit
 FLUSH_SECONDS = 0.2
 MAX_RECORDED_STEPS = 1000
 RECORDING_RATIO = 1.25  # of the numbers of two episodes in a row that are logged with their actions
+
+
+@contextmanager
+def suppress_errors() -> Iterator[None]:
+    """Let the script go on if its spaces or rewards are of a kind that cannot be logged."""
+    with suppress(Exception):
+        yield
 
 
 class Episode:
@@ -75,6 +84,7 @@ class Observer:
         OrderEnforcing.reset, OrderEnforcing.step = observe_reset, observe_step  # type: ignore[method-assign,assignment]
         TimeLimit.step = observe_limit  # type: ignore[method-assign,assignment]
 
+    @suppress_errors()
     def _start_episode(self, wrapper: Any, seed: int | None) -> None:
         env = wrapper.unwrapped
         if (id := env.spec.id) not in self._counts:
@@ -85,6 +95,7 @@ class Observer:
             )
         self._episodes[wrapper] = Episode(env, seed)
 
+    @suppress_errors()
     def _end_episode(self, wrapper: Any, terminated: bool) -> None:
         if not (episode := self._episodes.pop(wrapper, None)) or not episode.actions:
             return
@@ -109,6 +120,7 @@ class Observer:
         event = "recording", episode.id, self._counts[episode.id], episode.start, actions, rewards
         self._events.append(event)
 
+    @suppress_errors()
     def finish_log(self) -> None:
         for episode in self._last_episodes.values():
             self._add_recording(episode)

@@ -8,6 +8,7 @@ import ast
 import operator
 import re
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -24,6 +25,7 @@ MAX_BYTES = 24 * 2**20
 _MAX_DEPTH = 6
 _MAX_LIST_LENGTH = 64  # of a list of networks or tables
 _KEYS = ".keys()"  # ends the name of the text of a table's keys
+_HAS_LISTS = ".tolist()"  # ends the name of a flag: the table's rows are lists, and not arrays
 
 AgentState = dict[str, NDArray[Any]]
 
@@ -38,13 +40,15 @@ def collect_state(agent: object) -> AgentState:
     """Return copies of the values of `agent`, up to the limits on their size."""
     state: AgentState = {}
     for name, value, _ in _iterate_slots(agent, type(agent), "", set()):
-        with suppress(TypeError, ValueError, RuntimeError):  # it holds something other than numbers
+        with suppress(TypeError, ValueError, RuntimeError, SyntaxError):  # it holds no numbers
             arrays = {name: _to_array(list(value.values()) if isinstance(value, dict) else value)}
             if isinstance(value, dict):
                 text = re.sub(r"np\.\w+\(([^()]*)\)", r"\1", repr(list(value)))
                 text = re.sub(r"np\.(True|False)_", r"\1", text)
                 ast.literal_eval(text)
                 arrays[name + _KEYS] = np.frombuffer(text.encode(), np.uint8)
+                if isinstance(next(iter(value.values())), list):
+                    arrays[name + _HAS_LISTS] = np.array(True)
             if sum(each.nbytes for each in (*state.values(), *arrays.values())) <= MAX_BYTES:
                 state |= arrays
     return state
@@ -58,9 +62,10 @@ def restore_state(agent: object, state: AgentState) -> None:
             continue
         restored |= {name, name + _KEYS}
         if isinstance(value, dict):
-            value.update(
-                zip(_read_keys(state, name), (_to_entry(row) for row in array), strict=False)
-            )
+            array = np.atleast_1d(array)
+            are_lists = name + _HAS_LISTS in state or array.ndim < 2
+            rows = array.tolist() if are_lists else list(array.copy())
+            value.update(zip(_read_keys(state, name), rows, strict=False))
         elif isinstance(value, list) or np.isscalar(value):
             assign(array.tolist())
         elif array.shape != tuple(value.shape):
@@ -92,7 +97,8 @@ def _iterate_slots(owner: Any, agent_class: type, prefix: str, seen: set[int]) -
         entries = [_Slot(key, it, partial(setattr, owner, key)) for key, it in vars(owner).items()]
     if torch and isinstance(owner, torch.nn.Module):
         entries = [each for each in entries if not each.name.startswith("_")]
-        entries += [_Slot(key, it, print) for key, it in owner.state_dict().items()]  # set in place
+        tensors = owner.state_dict()  # which share the module's memory, and are set in place
+        entries += [_Slot(key, it, partial(_set_item, tensors, key)) for key, it in tensors.items()]
     # The index into a buffer that is not kept must start anew too.
     has_buffer = any(_is_buffer(each.value) for each in entries)
     for key, value, assign in entries:
@@ -110,8 +116,13 @@ def _is_users_object(value: object, agent_class: type) -> bool:
 
 
 def _is_buffer(value: Any) -> bool:
-    """Return whether `value` is too large to keep, or is a deque, as a replay buffer is."""
-    return hasattr(value, "popleft") or getattr(value, "nbytes", 0) > MAX_ARRAY_BYTES
+    """Return whether `value` is too large to keep, or has the form of a replay buffer."""
+    if isinstance(value, list):
+        return len(value) > _MAX_LIST_LENGTH and isinstance(value[0], tuple)
+    byte_count = getattr(value, "nbytes", 0)
+    return isinstance(value, deque) or (
+        isinstance(byte_count, int) and byte_count > MAX_ARRAY_BYTES
+    )
 
 
 def _is_table(value: object) -> bool:
@@ -132,10 +143,6 @@ def _to_array(value: Any) -> NDArray[Any]:
     if array.dtype.kind not in "biuf" or not array.size:
         raise TypeError("it holds no numbers")
     return array
-
-
-def _to_entry(row: NDArray[Any]) -> Any:
-    return row.copy() if row.ndim else row.item()
 
 
 def _read_keys(state: AgentState, name: str) -> list[Any]:

@@ -61,7 +61,7 @@ def check_interface(
     changes = []
     if needs_name:
         changes.append(f"there is no class named Agent; rename {agent_class.__name__}")
-    if not _accepts(agent_class, 3):
+    if not _accepts_arguments(agent_class, 3):
         changes.append(
             f"__init__ must take (self, {CONSTRUCTOR_PARAMETERS}), and any further parameter needs "
             "a default"
@@ -75,16 +75,16 @@ def check_interface(
             own_name = _find_method(agent_class, name)
             advice = f", for which {own_name} may serve" * bool(own_name)
             changes.append(f"the class has no method {name}(self, {parameters}){advice}")
-        elif inspect.isfunction(inspect.getattr_static(agent_class, name)) and not _accepts(
-            method, parameters.count(",") + 2
-        ):
+        elif inspect.isfunction(
+            inspect.getattr_static(agent_class, name)
+        ) and not _accepts_arguments(method, parameters.count(",") + 2):
             changes.append(f"{name} must take (self, {parameters})")
     if for_exercise:
         own_names = _list_parameters(agent_class)
         changes += [
             f"rename the keyword argument {own_name} to {name}, which the check sets"
             for own_name in own_names
-            if (name := _translate(own_name, _SETTING_NAMES)) and name not in own_names
+            if (name := _translate_name(own_name, _SETTING_NAMES)) and name not in own_names
         ]
     if len(changes) == 1 and not needs_name:
         raise UserCodeError(f"{source_name}: {changes[0]}")
@@ -100,9 +100,9 @@ def write_adapter(own_class: Any) -> str:
     """Return a class Agent that calls `own_class`, with `...` wherever a name gives no clue."""
     settings, arguments = {}, []
     for name, parameter in _list_parameters(own_class).items():
-        setting, default = _translate(name, _SETTING_NAMES), parameter.default
+        setting, default = _translate_name(name, _SETTING_NAMES), parameter.default
         if default is parameter.empty and not setting:
-            arguments.append(f"{name}={_translate(name, _CONSTRUCTOR_NAMES) or '...'}")
+            arguments.append(f"{name}={_translate_name(name, _CONSTRUCTOR_NAMES) or '...'}")
         elif setting or type(default) in (bool, int, float, str):
             settings[setting or name] = "..." if default is parameter.empty else repr(default)
             arguments.append(f"{name}={setting or name}")
@@ -146,7 +146,7 @@ def _write_call(own_class: type, name: str) -> str:
         return "..."
     arguments = []
     for each, parameter in list(_list_parameters(getattr(own_class, own_name)).items())[1:]:
-        value = _translate(each, _ARGUMENT_NAMES)
+        value = _translate_name(each, _ARGUMENT_NAMES)
         value = value if value.removeprefix("not ") in METHODS[name].split(", ") else ""
         if value or parameter.default is parameter.empty:
             arguments.append(f"{each}={value or '...'}")
@@ -177,7 +177,7 @@ def _list_parameters(function: Any) -> dict[str, inspect.Parameter]:
     }
 
 
-def _accepts(function: Any, argument_count: int) -> bool:
+def _accepts_arguments(function: Any, argument_count: int) -> bool:
     try:
         inspect.signature(function).bind(*range(argument_count))
     except (TypeError, ValueError):
@@ -185,6 +185,6 @@ def _accepts(function: Any, argument_count: int) -> bool:
     return True
 
 
-def _translate(name: str, patterns: Mapping[str, str]) -> str:
+def _translate_name(name: str, patterns: Mapping[str, str]) -> str:
     matches = (key for key, pattern in patterns.items() if re.fullmatch(pattern, name.lower()))
     return next(matches, "")

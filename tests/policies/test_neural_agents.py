@@ -85,6 +85,7 @@ class Holder:
         self.table = defaultdict(lambda: np.zeros(2))
         self.networks = [torch.nn.Linear(width, 1), {"bias": np.zeros(3, np.int32)}]
         self.rows, self.epsilon, self.memory, self.index = [[0.0], [0.0]], 1.0, deque(), 0
+        self.lists, self.dtype, self.by_object = {}, np.float32, {object(): 1.0}
 
 
 def test_a_state_keeps_tables_and_tensors_but_no_replay_buffer():
@@ -92,7 +93,9 @@ def test_a_state_keeps_tables_and_tensors_but_no_replay_buffer():
     old.table[np.int64(1), True][:] = 3, 4
     old.networks[1]["bias"] += 7
     old.rows[1][0], old.epsilon, old.index = 5.0, 0.25, 9
+    old.lists["a"] = [1.0, 2.0]
     restore_state(new, collect_state(old))
+    assert new.lists == {"a": [1.0, 2.0]}
     assert new.table[1, True].tolist() == [3, 4]
     assert new.table["unseen"].tolist() == [0, 0]
     assert torch.equal(new.networks[0].weight, old.networks[0].weight)

@@ -109,7 +109,7 @@ def _estimate_advantages(mistake: Mistake | None, *arguments: Any) -> Floats:
     return advantages[::-1] if mistake is Mistake.REVERSED else advantages
 
 
-def _detach(tensor: "torch.Tensor", mistake: Mistake | None) -> "torch.Tensor":
+def _detach_tensor(tensor: "torch.Tensor", mistake: Mistake | None) -> "torch.Tensor":
     return tensor if mistake is Mistake.MISSING_DETACH else tensor.detach()
 
 
@@ -139,7 +139,7 @@ def _compute_dqn_loss(mistake: Mistake | None, *arguments: Any) -> "torch.Tensor
         next_values = next_q.max()
     discount = 1 if mistake is Mistake.MISSING_DISCOUNT else discount
     goes_on = ~terminated | (mistake is Mistake.PAST_TERMINATION)
-    targets = rewards + discount * _detach(next_values, mistake) * goes_on
+    targets = rewards + discount * _detach_tensor(next_values, mistake) * goes_on
     errors = (chosen if mistake is Mistake.BROADCAST else chosen[:, 0]) - targets
     return _reduce_terms(errors.square(), mistake)
 
@@ -161,7 +161,9 @@ def _compute_policy_gradient_loss(mistake: Mistake | None, *arguments: Any) -> "
     elif mistake is Mistake.MISSING_SOFTMAX:
         scores = logits
     chosen = scores.gather(1, actions[:, None])
-    advantages = returns - (mistake is not Mistake.MISSING_BASELINE) * _detach(values, mistake)
+    advantages = returns - (mistake is not Mistake.MISSING_BASELINE) * _detach_tensor(
+        values, mistake
+    )
     terms = (chosen if mistake is Mistake.BROADCAST else chosen[:, 0]) * advantages
     return _reduce_terms(-terms, mistake)
 
@@ -178,7 +180,7 @@ def _create_ratios(size: int, rng: Generator) -> Arguments:
 
 def _compute_ppo_loss(mistake: Mistake | None, *arguments: Any) -> "torch.Tensor":
     new, old, advantages, clip = arguments
-    old, advantages = _detach(old, mistake), _detach(advantages, mistake)
+    old, advantages = _detach_tensor(old, mistake), _detach_tensor(advantages, mistake)
     ratios = (old - new if mistake is Mistake.INVERTED_RATIO else new - old).exp()
     if mistake is Mistake.RATIO_OF_LOGARITHMS:
         ratios = new / old
