@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 from engine import InputError
 from engine.environments.interfaces import Task
-from engine.settings import SettingSpec, get_setting_specs
+from engine.settings import SettingSpec, Value, get_setting_specs
 from policies.core.specs import AlgorithmSpec, EnvironmentSpec, Preset, UserAgent
 from policies.registry import ALGORITHMS, resolve_environment
 
@@ -63,6 +63,12 @@ class Recipe:
             for name, spec in specs.items()
             if not spec.requires or spec.requires in self.environment.provides
         }
+
+    @property
+    def untuned_defaults(self) -> dict[str, Value]:
+        """The defaults of the algorithm's own config, for those of its settings that apply here."""
+        specs = get_setting_specs(self.algorithm.load_config_class())
+        return {name: spec.default for name, spec in specs.items() if name in self.specs}
 
     def _get_high(self, spec: SettingSpec) -> float:
         capability, high = spec.wider_high or ("", spec.high)

@@ -18,9 +18,9 @@ from gymnasium.envs.registration import EnvSpec
 from engine import InputError
 from policies.core.code_errors import convert_exception
 from policies.core.files import read_limited, wrap_file_errors
+from policies.core.user_files import MAX_CODE_BYTES, hide_arguments
 
 MODULES_VARIABLE = "RLBOOK_GYM_MODULES"
-MAX_BYTES = 1024 * 1024
 
 
 def import_modules(module: str) -> int:
@@ -62,7 +62,7 @@ def find_file_id(path: Path, class_name: str) -> str:
 
 def _load_file(path: Path) -> ModuleType:
     with wrap_file_errors(path):
-        code = read_limited(path, MAX_BYTES)
+        code = read_limited(path, MAX_CODE_BYTES)
     return _run_code(path, code)
 
 
@@ -74,14 +74,15 @@ def _run_code(path: Path, code: bytes) -> ModuleType:
     module = sys.modules[name] = ModuleType(name)  # for dataclasses and pickle
     module.__file__ = str(path)
     earlier_specs = dict(gymnasium.registry)
-    arguments, sys.argv = sys.argv, sys.argv[:1]  # which the file may parse as its own
     try:
-        with redirect_stdout(sys.stderr), warnings.catch_warnings(action="ignore"):
+        with (
+            hide_arguments(),
+            redirect_stdout(sys.stderr),
+            warnings.catch_warnings(action="ignore"),
+        ):
             exec(compile(code, path, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
         raise convert_exception(error, f"while loading {path.name}") from None
-    finally:
-        sys.argv = arguments
     own_specs = [it for it in gymnasium.registry.values() if it is not earlier_specs.get(it.id)]
     for each in _list_classes(module):
         # If the file registers the class itself, its step limit and threshold hold.

@@ -19,7 +19,7 @@ from engine.environments.interfaces import (
 from policies.core.episode_seeds import SEED_WORD_COUNT
 from policies.core.model import Model, Parameters, Shapes, Weights
 
-MAX_STEPS = 1000  # of an episode, as in Watch
+MAX_STEPS = 1000  # of a shown episode, since a greedy policy can loop for ever
 CANNOT_ACT = (
     "this run holds recorded episodes, and not the code that chose their actions; Watch replays "
     "them, and `eval --agent FILE.py` evaluates your agent"

@@ -48,6 +48,13 @@ def encode_csv(rows: Iterable[Iterable[object]]) -> bytes:
     return text.getvalue().encode("utf-8-sig", "replace")
 
 
+def has_header(columns: Sequence[str], path: Path) -> bool:
+    """Return whether the CSV at `path` has just `columns`; one more makes it a user's file."""
+    header = encode_csv([columns])
+    with path.open("rb") as file:
+        return file.read(len(header)) == header
+
+
 def format_number(value: float | None) -> float | None:
     """Return `value` for a CSV field, or None, which is written as empty, if it is unknown."""
     value = to_optional(value)

@@ -1,7 +1,6 @@
 """Reads what `observer.py` logs of a script, and turns it into a run."""
 
 import ast
-import hashlib
 import pickle
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -21,6 +20,7 @@ from policies.core.episode_seeds import pack_state
 from policies.core.files import decode_file_name
 from policies.core.gym_description import PREFIX, GymDescription
 from policies.core.metrics import OUTCOME_METRICS, Row, stack_rows
+from policies.core.user_files import compute_digest
 from policies.gym.inspection import describe_spaces
 from policies.models.recorded_episodes import Recording, store_recordings
 from policies.registry import create_gym_spec, find_environment
@@ -93,7 +93,7 @@ def create_run(log: EnvironmentLog, script: Path, code: bytes, stop_reason: Stop
         environment=environment.id,
         gym=gym,
         recipe=name,
-        agent_digest=hashlib.sha256(code).hexdigest()[:8],
+        agent_digest=compute_digest(code),
         settings={},
         seed=0,
         model=cast(AnyModel, last.policy.model),

@@ -12,7 +12,7 @@ import numpy as np
 
 from engine import InputError
 from engine.environments.interfaces import LAYOUT_KEY, BaseTask, Layout, Task
-from engine.settings import Value, create_from_settings, get_setting_specs
+from engine.settings import Value, create_from_settings
 from policies.components.agent_learner import AgentLearner
 from policies.core.interfaces import Evaluator, Learner, RunConfig
 from policies.core.metrics import get_row
@@ -108,8 +108,7 @@ class Job:
             raise _create_unknown_field_error(f"the recipe {info.recipe!r} of {info.environment}")
         # For a setting that is newer than the run, the class's default is the earlier behavior.
         # An imported run has made no updates, and takes the recipe's.
-        specs = get_setting_specs(recipe.algorithm.load_config_class()) if info.updates else {}
-        values = {name: specs[name].default for name in specs.keys() & recipe.specs.keys()}
+        values = recipe.untuned_defaults if info.updates else {}
         values |= {**info.settings, **info.initial_values}
         layout_text = str(values.pop(LAYOUT_KEY, info.layout))
         for name in sorted(values.keys() - recipe.specs.keys()):

@@ -16,9 +16,9 @@ from engine import InputError
 from engine.arrays import Floats
 from engine.environments.interfaces import Action
 from policies.core.code_errors import UserCodeError, convert_exception
+from policies.core.user_files import hide_arguments
 from policies.user_code.copying import copy_agent
 from policies.user_code.global_generators import preserve_global_generators
-from policies.user_code.importer import hide_arguments
 from policies.user_code.output import OutputBuffer
 
 

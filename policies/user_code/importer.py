@@ -8,8 +8,7 @@ A helper module is one in the file's directory, or in a directory that the user'
 import builtins
 import linecache
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import decode_source
@@ -18,6 +17,7 @@ from types import ModuleType
 from typing import Any
 
 from policies.core.code_errors import UserCodeError
+from policies.core.user_files import hide_arguments
 from policies.user_code.global_generators import seed_torch_on_import
 
 MODULE_NAME = "user_agent"
@@ -44,16 +44,6 @@ def get_user_modules() -> dict[str, ModuleType]:
 def get_helper_code() -> list[bytes]:
     """Return the code of the helper modules that the most recently active file has run."""
     return _Importer.active.helper_code if _Importer.active else []
-
-
-@contextmanager
-def hide_arguments() -> Iterator[None]:
-    """Remove this program's arguments from `sys.argv`, which a user's code may parse as its own."""
-    arguments, sys.argv = sys.argv, sys.argv[:1]
-    try:
-        yield
-    finally:
-        sys.argv = arguments
 
 
 class _Importer(MetaPathFinder, Loader):

@@ -1,6 +1,5 @@
 """Where a user's agent comes from: a file, or a class that is already defined."""
 
-import hashlib
 import inspect
 import os
 from collections.abc import Callable
@@ -12,10 +11,9 @@ from engine import InputError
 from policies.core.code_errors import UserCodeError, convert_exception
 from policies.core.files import decode_file_name, read_limited, wrap_file_errors
 from policies.core.specs import AgentSource
+from policies.core.user_files import MAX_CODE_BYTES, compute_digest
 from policies.user_code.importer import MODULE_NAME, get_helper_code, run_file
 from policies.user_code.interface import check_interface, select_class
-
-MAX_BYTES = 1024 * 1024
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class AgentFile:
         with wrap_file_errors(path):
             if path.suffix == ".ipynb":
                 raise InputError("this is a notebook; save the class Agent in a .py file")
-            return cls(path.absolute(), read_limited(path, MAX_BYTES))
+            return cls(path.absolute(), read_limited(path, MAX_CODE_BYTES))
 
     @property
     def name(self) -> str:
@@ -42,7 +40,7 @@ class AgentFile:
     @property
     def digest(self) -> str:
         """A hash of the file and of the helper modules that its last `load_class` has run."""
-        return _compute_digest(b"".join([self.code, *get_helper_code()]))
+        return compute_digest(b"".join([self.code, *get_helper_code()]))
 
     def load_class(self, *, for_exercise: bool = False) -> type:
         names = self._run_module()
@@ -93,7 +91,7 @@ class AgentClass:
             (code.co_code, code.co_names, [it for it in code.co_consts if not inspect.iscode(it)])
             for code in (method.__code__ for _, method in methods)
         ]
-        return _compute_digest(repr(parts).encode())
+        return compute_digest(repr(parts).encode())
 
     def load_class(self, *, for_exercise: bool = False) -> type:
         check_interface(self.agent_class, self.name, needs_name=False, for_exercise=for_exercise)
@@ -116,7 +114,3 @@ def call_function(function: Callable[..., Any], *arguments: object) -> Any:
         return function(*arguments)
     except (Exception, SystemExit) as error:
         raise convert_exception(error, f"in {getattr(function, '__name__', 'it')}") from error
-
-
-def _compute_digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:8]

@@ -1,6 +1,7 @@
 """The `progress` and `chapter` commands."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from policies.core.files import write_atomically
 from policies.course.challenges.challenge import MAX_STARS
 from policies.course.exercises.catalog import EXERCISES
 from policies.course.own_chapters import add_chapter, read_chapter
-from policies.storage.csv_export import encode_csv, escape_formula
+from policies.storage.csv_export import encode_csv, escape_formula, has_header
 from policies.storage.output_paths import FileKind, check_output_path, resolve_output_path
 from policies.storage.score_store import read_scores
 from tui.cli.options import force_option, format_examples, json_option
@@ -28,13 +29,9 @@ class ProgressRow(NamedTuple):
     maximum: int
 
 
-def _is_progress_export(path: Path) -> bool:
-    header = encode_csv([ProgressRow._fields])
-    with path.open("rb") as file:
-        return file.read(len(header)) == header
-
-
-PROGRESS_EXPORT = FileKind("CSV of progress", (".csv", ".txt"), _is_progress_export)
+PROGRESS_EXPORT = FileKind(
+    "CSV of progress", (".csv", ".txt"), partial(has_header, ProgressRow._fields)
+)
 
 
 @click.command("progress", epilog=format_examples("progress", "progress --out progress.csv"))

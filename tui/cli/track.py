@@ -12,13 +12,13 @@ import click
 from engine import InputError
 from policies import tracking
 from policies.core.files import read_limited, wrap_file_errors
+from policies.core.user_files import MAX_CODE_BYTES
 from policies.policy_file import write_run
 from policies.runs.run import StopReason
 from policies.storage.output_paths import check_output_path, resolve_output_path
 from policies.storage.run_store import POLICY_FILE, create_run_name, create_run_path
 from policies.tracking.script_log import EnvironmentLog, ScriptLog, create_run
 from policies.training.hints import find_curve_hints
-from policies.user_code.source import MAX_BYTES
 from tui.cli.options import force_option, format_examples, json_option, policy_output_option
 from tui.cli.output import ExitStatus, print_message, print_result
 from tui.cli.terminal import handle_stop_signals
@@ -48,7 +48,7 @@ def track_script(
     versions. It cannot tell training from evaluation, and does not see the agent or its losses.
     """
     with wrap_file_errors(script):
-        code = read_limited(script, MAX_BYTES)
+        code = read_limited(script, MAX_CODE_BYTES)
     path = None if out is None else resolve_output_path(out, create_run_name(script.stem))
     if path and check_output_path(path, POLICY_FILE, [script], force=force):
         print_message(f"Replacing {path}")

@@ -9,10 +9,8 @@ from engine.environments.interfaces import Action, Discrete, MaskedEnvironment
 from policies.core.episode_seeds import create_generator
 from policies.core.interfaces import Agent, Transition
 from policies.core.policy import Policy
-from policies.models.recorded_episodes import Recording
+from policies.models.recorded_episodes import MAX_STEPS, Recording
 from tui.views.text import EpisodeFrame, TextView
-
-_MAX_STEPS = 1000  # a greedy policy can loop for ever in an environment that has no step limit
 
 
 class EpisodeRecording:
@@ -31,7 +29,7 @@ class EpisodeRecording:
     @property
     def is_over(self) -> bool:
         last = self.transitions[-1:]
-        max_steps = len(self.source.actions) if self.source else _MAX_STEPS
+        max_steps = len(self.source.actions) if self.source else MAX_STEPS
         return len(self.transitions) >= max_steps or any(
             step.terminated or step.truncated for step in last
         )
@@ -53,7 +51,7 @@ class EpisodeRecording:
         self._hidden_states.append(self._view.get_hidden_state(self._environment))
 
     def follow_policy(
-        self, policy: Policy, max_steps: int = _MAX_STEPS, *, is_greedy: bool = False
+        self, policy: Policy, max_steps: int = MAX_STEPS, *, is_greedy: bool = False
     ) -> None:
         """Take legal actions of `policy` until the episode ends, or for `max_steps`.
 

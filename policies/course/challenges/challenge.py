@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import ClassVar, NamedTuple, Self
 
 from engine import Maze
-from engine.settings import SettingSpec, Value, get_setting_specs
+from engine.settings import SettingSpec, Value
 from policies.training.job import Job
 
 MAX_STARS = 3
@@ -52,9 +52,7 @@ class Challenge:
         job = Job.from_names(self.environment, recipe, self.maze, **settings)
         if self.uses_preset:
             return job
-        specs = get_setting_specs(job.recipe.algorithm.load_config_class())
-        names = (specs.keys() & job.recipe.specs.keys()) - settings.keys()
-        return job.with_settings(**{name: specs[name].default for name in names})
+        return job.with_settings(**{**job.recipe.untuned_defaults, **settings})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -21,7 +21,7 @@ from policies.core.code_errors import (
 from policies.core.files import decode_file_name, write_atomically
 from policies.course.exercises.exercise import Exercise
 from policies.course.exercises.result import CheckResult
-from policies.storage.csv_export import encode_csv, escape_formula
+from policies.storage.csv_export import encode_csv, escape_formula, has_header
 from policies.storage.output_paths import FileKind
 from policies.training.pool import count_usable_cores
 from policies.user_code.process import IsolatedProcess
@@ -130,13 +130,7 @@ def check_files(
             handle.cancel()
 
 
-def _is_result_export(path: Path) -> bool:
-    header = encode_csv([_COLUMNS])
-    with path.open("rb") as file:
-        return file.read(len(header)) == header  # a teacher's added column makes it their own file
-
-
-RESULT_EXPORT = FileKind("CSV of check results", (".csv", ".txt"), _is_result_export)
+RESULT_EXPORT = FileKind("CSV of check results", (".csv", ".txt"), partial(has_header, _COLUMNS))
 
 
 def export_results(

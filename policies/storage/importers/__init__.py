@@ -111,9 +111,7 @@ def _find_named_environment(
     # A file is often older than Gymnasium, which keeps only the newest version of an environment.
     name = container.gym_id
     gym_id = name if name in gymnasium.registry else re.sub(r"-v\d+$", "", name)
-    if chosen and (
-        (chosen.gym and chosen.gym.env_kwargs) or not chosen.id.startswith(PREFIX + gym_id)
-    ):
+    if chosen and (chosen.env_kwargs or not chosen.id.startswith(PREFIX + gym_id)):
         return chosen
     environment = find_environment(PREFIX + gym_id, container.env_kwargs)
     arguments = f" with {format_env_kwargs(container.env_kwargs)}" * bool(container.env_kwargs)
